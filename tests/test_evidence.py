@@ -8,9 +8,9 @@ from scipy.stats import entropy
 import wordlearn as wl
 from wordlearn import evidence, simulate
 from wordlearn.display.evidence import ranking_figure, ranking_table
-from wordlearn.evidence.resampling import bootstrap, bootstrap_ratio
 from wordlearn.experiment import Condition, Experiment, Response
 from wordlearn.fitting.scores import noise_floor, score
+from wordlearn.resampling import bootstrap, bootstrap_ratio
 from wordlearn.studies.trials import deal, labels, paired_trials
 
 TRUTH = {"smoothing": 0.01, "meanings": 50}

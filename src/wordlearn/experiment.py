@@ -5,12 +5,17 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from wordlearn.cache.keys import digest, key_of
 from wordlearn.errors import InputError
+
+# The user's own columns, as text. Nothing reads one unless a formula or an option names it.
+Attributes: TypeAlias = tuple[tuple[str, str], ...]  # a heading, and its one value
+TrialColumns: TypeAlias = tuple[tuple[str, tuple[str, ...]], ...]  # a heading, and each trial's
 
 
 @dataclass(frozen=True)
@@ -23,11 +28,17 @@ class Callback:
 
 @dataclass(frozen=True)
 class Trial:
-    """Words heard while objects are in view. A callback's object is shown before the others."""
+    """Words heard while objects are in view. A callback's object is shown before the others.
+
+    `cues` are those of the objects that were singled out, as by gaze or pointing. Where parameters
+    depend on columns, `setting` numbers the set of values that holds on this trial.
+    """
 
     words: tuple[str, ...]
     objects: tuple[str, ...]
     callback: Callback | None = None
+    cues: tuple[str, ...] = ()
+    setting: int = 0
 
 
 @dataclass(frozen=True)
@@ -35,7 +46,7 @@ class Test:
     """An item: a choice of a word's target among `alternatives`, which include it.
 
     It comes `after` that many trials, or after all of them, and teaches nothing. `accuracy` is
-    the share of `n` answers that were the target.
+    the share of `n` answers that were the target. `setting` is as in `Trial`.
     """
 
     __test__ = False  # not for pytest to collect
@@ -46,6 +57,7 @@ class Test:
     accuracy: float | None = None
     n: float | None = None
     after: int | None = None
+    setting: int = 0
 
 
 @dataclass(frozen=True)
@@ -67,27 +79,31 @@ class Answer:
 class Response:
     """One person's answer to the condition's test number `test`.
 
-    `correct` is None if the test was set but no answer counts.
+    `correct` is None if the test was set but no answer counts. `attributes` has this row's values
+    of the columns that change from one of the person's rows to another.
     """
 
     participant: str
     test: int
     correct: bool | None
     choice: str | None = None
+    attributes: Attributes = ()
 
 
 @dataclass(frozen=True)
 class Person:
     """One participant's run of one condition. The same `name` elsewhere is the same person.
 
-    `attributes` are pairs such as ("group", "child").
+    `attributes` are pairs such as ("group", "child"), which hold on all of the person's rows.
+    `trial_columns` has the other columns, with a value for each of `trials`.
     """
 
     name: str
     trials: tuple[Trial, ...]
     answers: tuple[Answer, ...] = ()
     responses: tuple[Response, ...] = ()
-    attributes: tuple[tuple[str, str], ...] = ()
+    attributes: Attributes = ()
+    trial_columns: TrialColumns = ()
 
 
 @dataclass(frozen=True)
@@ -95,7 +111,8 @@ class Condition:
     """A training list, its tests and, where they are known, its people.
 
     Where people have lists of their own, `trials` is the first person's. Conditions with the
-    same `cohort` shared participants who are not known by name.
+    same `cohort` shared participants who are not known by name. `attributes` and `trial_columns`
+    are as in `Person`, and hold for everyone who has no column of that name.
     """
 
     name: str
@@ -103,6 +120,8 @@ class Condition:
     tests: tuple[Test, ...] = ()
     people: tuple[Person, ...] = ()
     cohort: str | None = None
+    attributes: Attributes = ()
+    trial_columns: TrialColumns = ()
 
     @cached_property
     def words(self) -> tuple[str, ...]:
@@ -199,17 +218,20 @@ class Experiment:
             return keys.get(id(part)) or keys.setdefault(id(part), digest(part))
 
         def of_test(t: Test) -> tuple:
-            return t.word, t.target, shared(t.alternatives), t.after, key_of([t.accuracy, t.n])
+            results = key_of([t.accuracy, t.n])
+            return t.word, t.target, shared(t.alternatives), t.after, t.setting, results
 
         def of_person(p: Person) -> tuple:
-            given = [(r.test, r.correct, r.choice) for r in p.responses]
-            return p.name, shared(p.trials), p.answers, given, p.attributes
+            given = [(r.test, r.correct, r.choice, r.attributes) for r in p.responses]
+            return p.name, shared(p.trials), p.answers, given, p.attributes, p.trial_columns
 
         return digest(
             *(
                 (
                     c.name,
                     c.cohort,
+                    c.attributes,
+                    c.trial_columns,
                     shared(c.trials),
                     *map(of_test, c.tests),
                     *map(of_person, c.people),
@@ -260,7 +282,7 @@ class Experiment:
         values = (None if np.isnan(value) else float(value) for value in accuracies)
 
         def unanswered(person: Person) -> Person:
-            asked = (Response(person.name, response.test, None) for response in person.responses)
+            asked = (replace(given, correct=None, choice=None) for given in person.responses)
             return replace(person, answers=(), responses=tuple(asked))
 
         conditions = tuple(

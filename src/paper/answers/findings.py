@@ -15,7 +15,7 @@ from paper.answers.simulations import errors_elsewhere, probes
 from wordlearn.cache import remembered
 from wordlearn.datasets.curves import curves
 from wordlearn.evidence.behaviour import answers, summarise
-from wordlearn.evidence.resampling import bootstrap, bootstrap_ratio
+from wordlearn.resampling import bootstrap, bootstrap_ratio
 
 INTERVAL = ["mean", "low", "high"]
 TESTS = {"within": "Within samples", "travel": "From other groups", "level": "With a level"}

@@ -11,10 +11,10 @@ from paper.answers import contest, entrants, kinds, load_samples, simulations, t
 from paper.answers.entrants import OURS, SPREAD
 from paper.answers.samples import FOLDS, SET_ASIDE, Sample
 from wordlearn.cache import remembered, remembered_each
-from wordlearn.evidence.resampling import bootstrap_ratio
 from wordlearn.fitting.jobs import run_tasks
 from wordlearn.fitting.task import Part, Task
 from wordlearn.models import Model
+from wordlearn.resampling import bootstrap_ratio
 
 ANSWERED = ["Zettersten adults", "Kachergis adults", "Yurovsky adults 1", "Yue adults"]
 SHOWN = [OURS.name, "propose-but-verify", "kachergis"]  # a model of each family, for figures

@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 
 from wordlearn.datasets.curves import BLOCKS
-from wordlearn.evidence.resampling import bootstrap
 from wordlearn.experiment import Experiment
 from wordlearn.fitting.jobs import remembered_each
 from wordlearn.models import MODELS, Model
+from wordlearn.resampling import bootstrap
 from wordlearn.simulate import accuracies
 
 

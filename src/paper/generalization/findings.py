@@ -6,10 +6,10 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from wordlearn.evidence.resampling import bootstrap, bootstrap_ratio
 from wordlearn.generalization import Generalization
 from wordlearn.models import MODELS
 from wordlearn.models.definition import luce_on_first
+from wordlearn.resampling import bootstrap, bootstrap_ratio
 
 # Vlach and DeBrock (2017) found no difference, but we do not have its size.
 UNMEASURED = "Interleaved and massed words are level"

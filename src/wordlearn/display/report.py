@@ -14,12 +14,12 @@ from wordlearn.display.marks import colour, spans
 from wordlearn.display.theme import GREY, INK, PEOPLE
 from wordlearn.evidence.checks import Checks, suspects
 from wordlearn.evidence.ranking import Ranking
-from wordlearn.evidence.resampling import bootstrap_ratio
 from wordlearn.fitting import Comparison, Fit
 from wordlearn.fitting.losses import under
 from wordlearn.fitting.scores import noise_floor, score
 from wordlearn.models import Model
 from wordlearn.readers import describe
+from wordlearn.resampling import bootstrap_ratio
 
 DASHES = ["-", "--", ":", "-.", (0, (6, 1, 1, 1, 1, 1))]  # one for each model whose curve is drawn
 LINE = 0.165  # inches

@@ -10,8 +10,8 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import pandas as pd
 
-from wordlearn.evidence.resampling import bootstrap
 from wordlearn.experiment import Condition, Experiment, Person
+from wordlearn.resampling import bootstrap
 
 _GIVEN = ["condition", "participant", "phase", "trial", "word", "target", "choice"]
 _DERIVED = ["exposure", "chance", "correct", "after", "repeat"]

@@ -12,13 +12,13 @@ import pandas as pd
 from wordlearn import simulate
 from wordlearn.datasets import Source, load
 from wordlearn.errors import InputError
-from wordlearn.evidence.resampling import bootstrap_ratio
 from wordlearn.experiment import Experiment
 from wordlearn.fitting import fit_models, folds
 from wordlearn.fitting.jobs import remembered_each
 from wordlearn.fitting.losses import choice_counts
 from wordlearn.models import Model, ModelLike, by_name
 from wordlearn.models.definition import Array
+from wordlearn.resampling import bootstrap_ratio
 
 LAPSES = np.linspace(0.01, 1, 100)
 OTHERS = "other people"

@@ -11,11 +11,11 @@ from wordlearn import fitting
 from wordlearn.datasets import Source
 from wordlearn.errors import InputError
 from wordlearn.evidence.errors import condition_errors
-from wordlearn.evidence.resampling import bootstrap_ratio
 from wordlearn.experiment import Experiment
 from wordlearn.fitting.folds import twin_groups
 from wordlearn.fitting.losses import item_weights
 from wordlearn.models import Model, ModelLike
+from wordlearn.resampling import bootstrap_ratio
 
 
 @dataclass(frozen=True, eq=False)

@@ -18,7 +18,6 @@ from scipy import sparse
 from wordlearn.cache import remembered
 from wordlearn.datasets import Source, load
 from wordlearn.errors import InputError
-from wordlearn.evidence.resampling import FEWEST_UNITS, bootstrap
 from wordlearn.experiment import Experiment, in_order
 from wordlearn.fitting.calls import fit
 from wordlearn.fitting.losses import (
@@ -35,6 +34,7 @@ from wordlearn.fitting.survey import scatter, simulate_at
 from wordlearn.models import Model, ModelLike, get_model
 from wordlearn.models.definition import Array
 from wordlearn.readers.columns import column_name
+from wordlearn.resampling import FEWEST_UNITS, bootstrap
 from wordlearn.simulate import Follower, Simulator
 
 COLUMNS = ["group", "minus", "parameter", "estimate", "low", "high", "people"]
