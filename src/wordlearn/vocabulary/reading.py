@@ -9,9 +9,6 @@ from typing import TypeAlias
 import numpy as np
 import pandas as pd
 
-from wordlearn.readers.checklists import long, names, totals, wide
-from wordlearn.readers.checklists.codes import Codes, Coding
-from wordlearn.readers.checklists.table import Table
 from wordlearn.readers.columns import Columns, Naming
 from wordlearn.readers.spreadsheet import read_parquet, read_sheet
 from wordlearn.vocabulary.checklists import (
@@ -22,6 +19,9 @@ from wordlearn.vocabulary.checklists import (
     count_forms,
     name_some,
 )
+from wordlearn.vocabulary.readers import long, names, totals, wide
+from wordlearn.vocabulary.readers.codes import Codes, Coding
+from wordlearn.vocabulary.readers.table import Table
 
 Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame
 

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from wordlearn.readers.checklists import names
-from wordlearn.readers.checklists.codes import NO, TICKS, code_option
-from wordlearn.readers.checklists.table import Table
 from wordlearn.readers.columns import ignore_option
 from wordlearn.vocabulary.checklists import MAX_WORDS, Array, Totals, name_some
+from wordlearn.vocabulary.readers import names
+from wordlearn.vocabulary.readers.codes import NO, TICKS, code_option
+from wordlearn.vocabulary.readers.table import Table
 
 
 def _counts(table: Table, column: str) -> Array:

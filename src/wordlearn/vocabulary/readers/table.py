@@ -8,12 +8,12 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import pandas as pd
 
-from wordlearn.readers.checklists import names
-from wordlearn.readers.checklists.codes import YES, Codes
 from wordlearn.readers.columns import column_name
 from wordlearn.readers.spreadsheet import MISSING as NO_VALUE
 from wordlearn.readers.spreadsheet import NUMBER, THOUSANDS, Sheet
 from wordlearn.vocabulary.checklists import MAX_WORDS, Array, name_some
+from wordlearn.vocabulary.readers import names
+from wordlearn.vocabulary.readers.codes import YES, Codes
 
 YOUNGEST, OLDEST = 5, 72  # months; ages in years, weeks or days fall outside
 MAX_ANSWERS = 300_000_000

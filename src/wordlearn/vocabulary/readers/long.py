@@ -5,11 +5,11 @@ import re
 import numpy as np
 import pandas as pd
 
-from wordlearn.readers.checklists import names
-from wordlearn.readers.checklists.codes import ABSENT, NO, UNDERSTANDS, YES, Codes
-from wordlearn.readers.checklists.table import Table, plain
 from wordlearn.readers.columns import column_option
 from wordlearn.vocabulary.checklists import Array, name_some
+from wordlearn.vocabulary.readers import names
+from wordlearn.vocabulary.readers.codes import ABSENT, NO, UNDERSTANDS, YES, Codes
+from wordlearn.vocabulary.readers.table import Table, plain
 
 A_WORD = re.compile(r"words?\.?")
 ITEM_NUMBER = re.compile(r"(item[_ .]?)?\d+", re.IGNORECASE)

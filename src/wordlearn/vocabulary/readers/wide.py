@@ -7,12 +7,12 @@ from dataclasses import replace
 import numpy as np
 
 from wordlearn.errors import InputError
-from wordlearn.readers.checklists import names
-from wordlearn.readers.checklists.codes import NO, PAIRS, PRODUCES, TICKS, UNDERSTANDS, spelled
-from wordlearn.readers.checklists.table import Table
-from wordlearn.readers.checklists.totals import stated_totals
 from wordlearn.readers.columns import column_option, ignore_option
 from wordlearn.vocabulary.checklists import NOT_YET, SAYS, Array, Checklists, name_some
+from wordlearn.vocabulary.readers import names
+from wordlearn.vocabulary.readers.codes import NO, PAIRS, PRODUCES, TICKS, UNDERSTANDS, spelled
+from wordlearn.vocabulary.readers.table import Table
+from wordlearn.vocabulary.readers.totals import stated_totals
 
 HOW_OFTEN = {"not yet", "never", "rarely", "sometimes", "often", "simple", "complex"}
 MEASURE_MARK = re.compile(
