@@ -28,7 +28,7 @@ PURPOSES = {
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command, and return its exit status."""
-    options = _parser().parse_args(arguments)
+    options = _parser().parse_args(_attached(sys.argv[1:] if arguments is None else arguments))
     if arguments is None:  # imports make many objects and little garbage, and exit frees them all
         gc.set_threshold(100_000)
         atexit.register(gc.freeze)
@@ -49,6 +49,17 @@ def main(arguments: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
     return 0
+
+
+def _attached(arguments: Sequence[str]) -> list[str]:
+    """With `--code -99=no` as one argument, or argparse would take the value for an option."""
+    joined: list[str] = []
+    for argument in arguments:
+        if joined[-1:] == ["--code"] and not argument.startswith("--"):
+            joined[-1] += f"={argument}"
+        else:
+            joined.append(argument)
+    return joined
 
 
 def _parser() -> argparse.ArgumentParser:

@@ -7,12 +7,13 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
-from typing import TypeAlias
+from functools import lru_cache
+from typing import Any, TypeAlias
 
 from wordlearn.errors import InputError
 
 # {"foil": "lure*"}, {"object": ["left", "right"]}, or ["foil=lure*"] as on the command line.
-Naming: TypeAlias = Mapping[str, str | Sequence[str]] | Iterable[str] | None
+Naming: TypeAlias = Mapping[Any, Any] | Iterable[str] | None
 
 
 @dataclass(frozen=True)
@@ -25,15 +26,13 @@ class Columns:
     @classmethod
     def of(cls, columns: Naming = None, ignore: Iterable[str] | None = ()) -> "Columns":
         """From the `columns` and `ignore` arguments of a public call."""
-        if isinstance(columns, Mapping):
-            columns = [f"{name}={one}" for name, given in columns.items() for one in _each(given)]
         named = []
-        for option in _each(columns):
+        for option in pairs(columns):
             name, _, heading = option.partition("=")
             if not (name.strip() and heading.strip()):
                 raise InputError(f"--column {option}: write NAME=HEADING, as in word=label.")
             named.append((column_name(name), heading.strip()))
-        return cls(tuple(named), tuple(_each(ignore)))
+        return cls(tuple(named), tuple(each(ignore)))
 
     def assign(self, header: Sequence[str]) -> list[tuple[str, int]]:
         """The name and place of each column that is to be read.
@@ -62,13 +61,12 @@ class Columns:
         options = {column_option(*pair): pair[1] for pair in self.named}
         for option, heading in (options | {ignore_option(h): h for h in self.ignored}).items():
             if not _matches(heading, header):
-                found = list(dict.fromkeys(filter(None, header)))
                 raise InputError(
-                    f"{option}: no column has that heading. There are "
-                    f"{', '.join(found[:30])}{', ...' * (len(found) > 30)}."
+                    f"{option}: no column has that heading. There are {some(header, 30)}."
                 )
 
 
+@lru_cache(4096)
 def column_name(heading: str) -> str:
     """A heading in lower case, with underscores for spaces."""
     return "_".join(unicodedata.normalize("NFKC", heading).casefold().split())
@@ -82,12 +80,12 @@ def plain_names(pattern: str) -> list[str]:
 
 def column_option(name: str, heading: str) -> str:
     """The option, as it is typed in a shell, that reads `heading` as `name`."""
-    return f"--column {name}={_quoted(heading)}"
+    return f"--column {name}={quoted(heading)}"
 
 
 def ignore_option(heading: str) -> str:
     """The option, as it is typed in a shell, that leaves `heading` out."""
-    return f"--ignore {_quoted(heading)}"
+    return f"--ignore {quoted(heading)}"
 
 
 def remedy(heading: str, *names: str) -> str:
@@ -99,16 +97,31 @@ def remedy(heading: str, *names: str) -> str:
     return f"To say what it is, add {options}; {ignore}"
 
 
-def _quoted(text: str) -> str:
-    if re.fullmatch(r"[\w.-]+", text):
+def quoted(text: str) -> str:
+    """Text as it is typed in a shell."""
+    if re.fullmatch(r"[\w.=@-]+", text):
         return text
     return shlex.quote(text) if re.search(r'["$`!\\]', text) else f'"{text}"'  # as Windows needs
 
 
-def _each(given: object) -> list[str]:
+def some(texts: Iterable[str], most: int = 8) -> str:
+    """The first few distinct texts, for a message."""
+    found = list(dict.fromkeys(filter(None, texts)))
+    return ", ".join(found[:most]) + ", ..." * (len(found) > most)
+
+
+def each(given: object) -> list[str]:
+    """An argument that may be nothing, one value or several."""
     if isinstance(given, Iterable) and not isinstance(given, str):
         return list(map(str, given))
     return [] if given is None else [str(given)]
+
+
+def pairs(given: Naming) -> list[str]:
+    """A mapping in the command line's form, NAME=VALUE."""
+    if isinstance(given, Mapping):
+        return [f"{name}={one}" for name, values in given.items() for one in each(values)]
+    return each(given)
 
 
 def _matches(heading: str, header: Sequence[str]) -> list[int]:

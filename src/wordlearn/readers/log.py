@@ -173,7 +173,7 @@ def _find(folder: Path, part: str) -> Path:
 def _worksheets(path: Path, read: Callable[..., Sheet]) -> list[Sheet]:
     """The sheets named training and test, or else the one that holds a log."""
     names = sheet_names(path, MAX_MEGABYTES)
-    if {"training", "test"} <= set(names):
+    if {"training", "test"} <= set(map(str.lower, names)):
         return [read(path, sheet=part) for part in ("training", "test")]
     tables = {}
     for name in names:

@@ -2,30 +2,31 @@
 
 import csv
 import io
+import json
 import math
 import os
 import re
 import unicodedata
-import warnings
-import zipfile
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from wordlearn.errors import InputError
+from wordlearn.readers import workbook
 from wordlearn.readers.columns import Columns, column_name, plain_names, remedy
+from wordlearn.readers.where import Where
 
 MAX_MEGABYTES = 2000
 WORKBOOKS = (".xlsx", ".xlsm")
 SEPARATORS = ",;\t|"
 HEADER_WITHIN = 50  # rows from the top
 BLOCK_CELLS = 8_000_000  # parsed at a time, which bounds the memory in use
+SMALL = 1_000_000  # bytes: pandas is slow to set up categoricals, so smaller files do without
 MISSING = {"", "na", "n/a", "#n/a", "nan", "null"}  # for numbers only: as labels they are text
 NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?")
 THOUSANDS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
@@ -108,7 +109,7 @@ def read_sheet(
     expected: str,
     *,
     columns: Columns | None = None,
-    keep: Callable[[str], object] = lambda column: True,
+    where: Where | None = None,
     repeats: bool = False,
     sheet: str | None = None,
     name: str = "the table",
@@ -116,30 +117,35 @@ def read_sheet(
 ) -> Sheet:
     """Read the table whose header holds column names that match the pattern `expected`.
 
-    `columns` renames and drops columns first. Only those whose names pass `keep` are held in
-    memory. Two of one name are refused unless `repeats`, which numbers the later one. `sheet`
-    picks a workbook's sheet, by default the first with such a header. `name` stands for a
-    DataFrame in messages.
+    `columns` renames and drops columns, and `where` drops rows. Two columns of one name, or one of
+    none, are refused unless `repeats`, which numbers them. `sheet` picks a workbook's sheet, by
+    default the first visible one with such a header. `name` stands for a DataFrame in messages.
     """
-    columns = columns or Columns()
-    gather = partial(_gather, columns=columns, keep=keep, repeats=repeats)
-    wanted = _Wanted(expected, columns)
-    if isinstance(source, pd.DataFrame):
-        return _read_frame(name, source, gather)
-    path = Path(source).expanduser()
-    try:
-        _check_size(path, path.stat().st_size, max_megabytes)
-        if path.suffix.lower() in WORKBOOKS:
-            return _read_workbook(path, sheet, wanted, gather, max_megabytes)
-        if path.suffix.lower() == ".parquet":
-            return _read_frame(str(path), read_parquet(path, max_megabytes), gather)
-        return _read_text(path, wanted, gather)
-    except UnicodeDecodeError:
-        raise InputError(
-            f"{path} is not UTF-8 text. Save it as 'CSV UTF-8' or as an .xlsx workbook."
-        ) from None
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror or error}.") from None
+    reader = TableReader(expected, columns or Columns(), where or Where(), repeats, max_megabytes)
+    table = reader.read(source, name, sheet)
+    reader.where.check(table.header)
+    if not len(table.rows):
+        raise InputError(f"{table.name} has no row that meets every --where.")
+    cells = {column: coded(*table.columns.pop(column)) for column in table.headings}
+    frame = pd.DataFrame(cells, index=table.rows, copy=False)
+    return Sheet(table.name, frame, table.headings, table.header)
+
+
+class Table(NamedTuple):
+    """What a `Sheet` holds, in a form that is quick to make: each column's texts and codes."""
+
+    name: str
+    header: tuple[str, ...]
+    headings: dict[str, str]
+    rows: np.ndarray
+    columns: dict[str, tuple[list[str], np.ndarray]]
+
+
+def coded(texts: Sequence[str], codes: np.ndarray) -> pd.Categorical:
+    """The column `texts[codes]`. Its categories are the texts that occur, as they appear."""
+    codes, used = pd.factorize(codes)
+    places, distinct = pd.factorize(np.array(texts, dtype=object)[used])
+    return pd.Categorical.from_codes(places[codes], pd.Index(distinct, dtype=object))
 
 
 def read_parquet(path: Path, max_megabytes: float = MAX_MEGABYTES) -> pd.DataFrame:
@@ -151,7 +157,7 @@ def read_parquet(path: Path, max_megabytes: float = MAX_MEGABYTES) -> pd.DataFra
             about = pyarrow.parquet.read_metadata(file)
             groups = map(about.row_group, range(about.num_row_groups))
             size = sum(group.total_byte_size for group in groups)
-            _check_size(path, max(size, about.num_rows * about.num_columns), max_megabytes)
+            workbook.check_size(path, max(size, about.num_rows * about.num_columns), max_megabytes)
             flat = [column.path for column in about.schema if column.path == column.name]
             table = pyarrow.parquet.ParquetFile(file, read_dictionary=flat).read()
         return table.to_pandas(types_mapper={pyarrow.bool_(): pd.BooleanDtype()}.get)
@@ -159,16 +165,10 @@ def read_parquet(path: Path, max_megabytes: float = MAX_MEGABYTES) -> pd.DataFra
         raise InputError(f"{path} is not a readable Parquet file: {error}") from None
 
 
-def _read_frame(name: str, frame: pd.DataFrame, gather: Callable[..., Sheet]) -> Sheet:
-    if named := [level for level in frame.index.names if level and level not in frame]:
-        frame = frame.reset_index(named)
-    header = [_text(heading) for heading in frame.columns]
-    return gather(name, header, [frame.set_axis(range(1, len(frame) + 1))])
-
-
-def _check_size(path: Path, size: int, megabytes: float) -> None:
-    if size > megabytes * 1e6:
-        raise InputError(f"{path} holds {size / 1e6:,.0f} MB; the limit is {megabytes:,} MB.")
+def sheet_names(path: Path, max_megabytes: float = MAX_MEGABYTES) -> list[str]:
+    """The titles of a workbook's visible sheets."""
+    with workbook.opened(path, max_megabytes) as book:
+        return workbook.visible(book)
 
 
 def _text(value: Any) -> str:
@@ -177,6 +177,8 @@ def _text(value: Any) -> str:
         return unicodedata.normalize("NFC", value.replace("\r\n", "\n")).strip()
     if isinstance(value, bool | np.bool_):
         return str(value).upper()
+    if isinstance(value, list | tuple | np.ndarray):
+        return json.dumps(list(map(_text, value)))
     if pd.api.types.is_scalar(value) and pd.isna(value):
         return ""
     # pandas turns the label 7 into 7.0 wherever its column has an empty cell.
@@ -184,68 +186,165 @@ def _text(value: Any) -> str:
 
 
 @dataclass(frozen=True)
-class _Wanted:
-    """The header that is looked for: a pattern of names, once the user's headings are applied."""
+class TableReader:
+    """Reads any number of tables in one way. Its fields are the arguments of `read_sheet`."""
 
-    names: str
+    expected: str
     columns: Columns
+    where: Where
+    repeats: bool = False
+    max_megabytes: float = MAX_MEGABYTES
 
-    def score(self, row: Sequence[str]) -> tuple[int, int]:
+    def read(
+        self, source: str | os.PathLike[str] | pd.DataFrame, name: str, sheet: str | None = None
+    ) -> Table:
+        """A table, which `where` may leave with no rows."""
+        if isinstance(source, pd.DataFrame):
+            return self._frame(name, source)
+        path = Path(source).expanduser()
+        try:
+            workbook.check_size(path, path.stat().st_size, self.max_megabytes)
+            if path.suffix.lower() in WORKBOOKS:
+                return self._worksheet(path, sheet)
+            if path.suffix.lower() == ".parquet":
+                return self._frame(str(path), read_parquet(path, self.max_megabytes))
+            return self._text_file(path)
+        except UnicodeDecodeError:
+            raise InputError(
+                f"{path} is not UTF-8 text. Save it as 'CSV UTF-8' or as an .xlsx workbook."
+            ) from None
+        except OSError as error:
+            raise InputError(f"{path}: {error.strerror or error}.") from None
+
+    def _frame(self, name: str, frame: pd.DataFrame) -> Table:
+        if named := [level for level in frame.index.names if level and level not in frame]:
+            frame = frame.reset_index(named)
+        header = [_text(heading) for heading in frame.columns]
+        return self._gather(name, header, [frame.set_axis(range(1, len(frame) + 1))])
+
+    def _worksheet(self, path: Path, sheet: str | None) -> Table:
+        with workbook.opened(path, self.max_megabytes) as book:
+            titles = [page.title for page in book.worksheets]
+            fault = InputError(f"{path} has no sheet named {sheet!r}, only {', '.join(titles)}.")
+            named = [title for title in titles if column_name(title) == column_name(sheet or "")]
+            for title in named if sheet else workbook.visible(book):
+                name = f"{path}, sheet {title}"
+                rows = [list(map(_text, row)) for row in workbook.values(path, book[title], name)]
+                if (start := self._header(rows)) is not None:
+                    body = pd.DataFrame(rows, index=range(1, len(rows) + 1), dtype=object)
+                    return self._gather(name, rows[start], [body.iloc[start + 1 :]])
+                fault = self._no_header(name, rows)
+        raise fault
+
+    def _text_file(self, path: Path) -> Table:
+        with path.open(encoding="utf-8-sig") as file:
+            top = "".join(file.readline(1_000_000) for _ in range(HEADER_WITHIN))
+            separator = max(SEPARATORS, key=top.partition("\n")[0].count)
+            if not self._starts_with_header(rows := _split(top, separator)):
+                tops = {separator: _split(top, separator) for separator in SEPARATORS}
+                separator = max(tops, key=lambda s: max(map(self._score, tops[s]), default=(0, 0)))
+                rows = tops[separator]
+            if (start := self._header(rows)) is None:
+                raise self._no_header(str(path), rows)
+            # A spare column catches any cell that lies beyond the header.
+            width = max(map(len, rows)) + 1
+            file.seek(0)
+            try:
+                blocks = pd.read_csv(
+                    file,
+                    sep=separator,
+                    names=range(width),
+                    dtype=object if path.stat().st_size < SMALL else "category",
+                    na_filter=False,
+                    skip_blank_lines=False,
+                    skipinitialspace=True,
+                    chunksize=max(HEADER_WITHIN, BLOCK_CELLS // width),
+                    low_memory=False,
+                )
+                below = (block.set_axis(block.index + 1).loc[start + 2 :] for block in blocks)
+                return self._gather(str(path), list(map(_text, rows[start])), below)
+            except pd.errors.ParserError as error:
+                raise InputError(f"{path}{_parser_fault(str(error))}") from None
+
+    def _score(self, row: Sequence[str]) -> tuple[int, int]:
         """The header has the most expected names, and is wider than a title that shares one."""
-        names = [name for name, _ in self.columns.assign(row) if re.fullmatch(self.names, name)]
+        row = list(map(_text, row))
+        names = [name for name, _ in self.columns.assign(row) if re.fullmatch(self.expected, name)]
         # Labels such as object_4 look like headings, so numbered names count once.
         return len({name.rstrip("0123456789_.-") for name in names}), sum(map(bool, row))
 
-    def find(self, rows: Sequence[Sequence[str]]) -> int | None:
-        scores = [self.score(row) for row in rows[:HEADER_WITHIN]]
+    def _starts_with_header(self, rows: Sequence[Sequence[str]]) -> bool:
+        """Whether the first row will plainly do, which saves scoring the others."""
+        names, width = self._score(rows[0]) if rows else (0, 0)
+        return names > 1 and width > 4 and all(len(row) - row.count("") <= width for row in rows)
+
+    def _header(self, rows: Sequence[Sequence[str]]) -> int | None:
+        if self._starts_with_header(top := rows[:HEADER_WITHIN]):
+            return 0
+        scores = list(map(self._score, top))
         best = max(scores, default=(0, 0))
         return scores.index(best) if best[0] else None
 
-    def absent(self, name: str, rows: Sequence[Sequence[str]]) -> InputError:
-        first = next((row for row in rows if any(row)), None)
+    def _no_header(self, name: str, rows: Sequence[Sequence[str]]) -> InputError:
+        first = next((row for row in rows if any(map(_text, row))), None)
         if first is None:
             return NoHeader(f"{name} is empty.")
-        wanted = ", ".join(map(repr, plain_names(self.names)))
+        wanted = ", ".join(map(repr, plain_names(self.expected)))
         return NoHeader(
             f"{name}: no row names the columns ({wanted}). It starts with "
             f"{','.join(first)[:60]!r}. If those are its headings, add --column NAME=HEADING."
         )
 
-
-def _read_text(path: Path, wanted: _Wanted, gather: Callable[..., Sheet]) -> Sheet:
-    with path.open(encoding="utf-8-sig") as file:
-        top = "".join(file.readline(1_000_000) for _ in range(HEADER_WITHIN))
-        tops = {separator: _split(top, separator) for separator in SEPARATORS}
-        separator = max(tops, key=lambda s: max(map(wanted.score, tops[s]), default=(0, 0)))
-        rows = tops[separator]
-        if (start := wanted.find(rows)) is None:
-            raise wanted.absent(str(path), rows)
-        # A spare column catches any cell that lies beyond the header.
-        width = max(map(len, rows)) + 1
-        file.seek(0)
-        try:
-            blocks = pd.read_csv(
-                file,
-                sep=separator,
-                names=range(width),
-                dtype="category",
-                na_filter=False,
-                skip_blank_lines=False,
-                skipinitialspace=True,
-                chunksize=max(HEADER_WITHIN, BLOCK_CELLS // width),
-                low_memory=False,
-            )
-            below = (block.set_axis(block.index + 1).loc[start + 2 :] for block in blocks)
-            return gather(str(path), rows[start], below)
-        except pd.errors.ParserError as error:
-            raise InputError(f"{path}{_parser_fault(str(error))}") from None
+    def _gather(self, name: str, header: list[str], blocks: Iterable[pd.DataFrame]) -> Table:
+        """Join blocks of rows, leaving out empty rows and what is not wanted."""
+        headed = [place for place, heading in enumerate(header) if heading] or [0]
+        gaps = [p for p in range(headed[0], headed[-1]) if not header[p] and self.repeats]
+        header = [f"column {p + 1}" if p in gaps else heading for p, heading in enumerate(header)]
+        places: dict[str, int] = {}
+        for column, place in self.columns.assign(header):
+            if column in places and not self.repeats:
+                raise InputError(f"{name}: two columns are named {header[place]!r}. Rename one.")
+            places[f"{column} {place + 1}" if column in places else column] = place
+        # A filter takes a heading as it is written, or else our name for it.
+        known = places | {column_name(header[place]): place for place in headed[::-1] if header}
+        filters = [(column, known[column]) for column in self.where.columns if column in known]
+        texts: dict[int, dict[str, int]] = {place: {"": 0} for place in places.values()}
+        parts: dict[int, list[np.ndarray]] = {place: [] for place in texts}
+        rows, any_filled = [], False
+        for block in blocks:
+            filled, wanted = np.zeros(len(block), dtype=bool), np.ones(len(block), dtype=bool)
+            # R and pandas write row numbers under an empty first heading.
+            for place, cells in list(enumerate(_columns(block)))[headed[0] :]:
+                own = texts.get(place, {"": 0})
+                codes = _encode(cells, own)
+                filled |= codes > 0
+                for column in (column for column, at in filters if at == place):
+                    wanted &= np.array(self.where.keeps(column, own))[codes]
+                if place in parts:
+                    parts[place].append(codes)
+                elif not (place < len(header) and header[place]) and codes.any():
+                    at = np.argmax(codes > 0)
+                    raise InputError(
+                        f"{name}, row {block.index[at]}: {list(own)[codes[at]]!r} is in column "
+                        f"{place + 1}, which has no name. Name the column, or put quotation marks "
+                        "around any cell that holds the separator."
+                    )
+            rows.append(np.where(filled & wanted, block.index, 0))
+            any_filled |= bool(filled.any())
+        if not any_filled:
+            raise InputError(f"{name} has column names but no rows.")
+        kept = (numbers := np.concatenate(rows)) > 0
+        read = {p: (list(texts[p]), np.concatenate(parts.pop(p))[kept]) for p in texts}
+        places = {c: p for c, p in places.items() if p not in gaps or len(texts[p]) > 1}
+        headings = {column: header[place] for column, place in places.items()}
+        columns = {column: read[place] for column, place in places.items()}
+        return Table(name, tuple(header), headings, numbers[kept], columns)
 
 
 def _split(text: str, separator: str) -> list[list[str]]:
-    rows = []
+    rows: list[list[str]] = []
     with suppress(csv.Error):  # a huge cell, as the wrong separator makes of a wide row
-        for row in csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True):
-            rows.append([_text(cell) for cell in row])
+        rows.extend(csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True))
     return rows
 
 
@@ -257,122 +356,21 @@ def _parser_fault(message: str) -> str:
     return f": {message.strip()}"
 
 
-def sheet_names(path: Path, max_megabytes: float = MAX_MEGABYTES) -> list[str]:
-    """The names of a workbook's sheets, as `read_sheet` takes them."""
-    with _workbook(path, max_megabytes) as book:
-        return [column_name(page.title) for page in book.worksheets]
+def _columns(block: pd.DataFrame) -> Iterable[Any]:
+    """A block's columns, as plain arrays if they are all text, since a Series is slow to make."""
+    if (block.dtypes == np.dtype(object)).all():
+        return block.to_numpy().T
+    return (column for _, column in block.items())
 
 
-def _read_workbook(
-    path: Path, sheet: str | None, wanted: _Wanted, gather: Callable[..., Sheet], megabytes: float
-) -> Sheet:
-    with _workbook(path, megabytes) as book:
-        titles = [page.title for page in book.worksheets]
-        fault = InputError(f"{path} has no sheet named {sheet!r}, only {', '.join(titles)}.")
-        for title in titles:
-            if sheet not in (None, column_name(title)):
-                continue
-            name = f"{path}, sheet {title}"
-            rows = list(_sheet_rows(path, book[title], name))
-            if (start := wanted.find(rows)) is not None:
-                body = pd.DataFrame(rows, index=range(1, len(rows) + 1), dtype=object)
-                return gather(name, rows[start], [body.iloc[start + 1 :]])
-            fault = wanted.absent(name, rows)
-    raise fault
-
-
-@contextmanager
-def _workbook(path: Path, megabytes: float) -> Iterator[Any]:
-    try:
-        with zipfile.ZipFile(path) as archive:
-            _check_size(path, sum(part.file_size for part in archive.infolist()), megabytes)
-        with warnings.catch_warnings(action="ignore"), closing(_open_workbook(path)) as book:
-            yield book
-    except (zipfile.BadZipFile, KeyError, SyntaxError):  # the last is the XML parser's
-        raise InputError(f"{path} is not a readable .xlsx workbook. Save it again.") from None
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror or error}.") from None
-
-
-def _open_workbook(path: Path, results: bool = False) -> Any:
-    import openpyxl  # slow to import, and most tables are text
-
-    return openpyxl.load_workbook(path, read_only=True, data_only=results)
-
-
-def _sheet_rows(path: Path, page: Any, name: str) -> Iterator[list[str]]:
-    """Each row's text, with the saved result in place of a formula."""
-    page.reset_dimensions()  # some programs record the wrong extent
-    with closing(_open_workbook(path, results=True)) as book:
-        book[page.title].reset_dimensions()
-        results = enumerate(book[page.title].rows, start=1)  # advanced only as far as a formula
-        for number, row in enumerate(page.rows, start=1):
-            if formulas := [i for i, cell in enumerate(row) if cell.data_type == "f"]:
-                row = next(cells for at, cells in results if at == number)
-                if any(row[i].value is None and row[i].data_type == "n" for i in formulas):
-                    raise InputError(
-                        f"{name}, row {number}: a formula has no saved result. "
-                        "Open the workbook in a spreadsheet program and save it."
-                    )
-            yield [_text(cell.value) for cell in row]
-
-
-def _encode(column: pd.Series, texts: dict[str, int]) -> np.ndarray:
+def _encode(column: Any, texts: dict[str, int]) -> np.ndarray:
     """Each cell's place in `texts`, which grows. Equal values are turned into text once."""
     if column.dtype == object and pd.api.types.infer_dtype(column) not in ("string", "boolean"):
-        column = column.map(_text)  # or True and 1 would count as one value
-    cells = column.array if column.dtype == "category" else pd.Categorical(column)
-    values = [*cells.categories.to_numpy(), ""]  # pandas codes a missing value as -1
+        column = np.array([_text(cell) for cell in column], object)  # or True and 1 would be one
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        codes, values = column.array.codes, column.array.categories
+    else:
+        codes, values = pd.factorize(column)
+    values = [*np.asarray(values), ""]  # pandas codes a missing value as -1
     places = [texts.setdefault(_text(value), len(texts)) for value in values]
-    return np.array(places, dtype=np.min_scalar_type(-len(texts)))[cells.codes]
-
-
-def _gather(
-    name: str,
-    header: Sequence[str],
-    blocks: Iterable[pd.DataFrame],
-    columns: Columns,
-    keep: Callable[[str], object],
-    repeats: bool,
-) -> Sheet:
-    """Join blocks of rows, leaving out empty rows and unwanted columns."""
-    places: dict[str, int] = {}
-    for column, place in columns.assign(header):
-        if keep(column):
-            if column in places and not repeats:
-                raise InputError(f"{name}: two columns are named {header[place]!r}.")
-            places[f"{column} {place + 1}" if column in places else column] = place
-    # R and pandas write row numbers under an empty first heading.
-    first = next((place for place, heading in enumerate(header) if heading), 0)
-    texts = {place: {"": 0} for place in places.values()}
-    parts: dict[int, list[np.ndarray]] = {place: [] for place in places.values()}
-    rows = []
-    for block in blocks:
-        filled = np.zeros(len(block), dtype=bool)
-        for place, (_, cells) in list(enumerate(block.items()))[first:]:
-            codes = _encode(cells, texts.get(place, {"": 0}))
-            filled |= codes > 0
-            if place in parts:
-                parts[place].append(codes)
-            elif codes.any() and not (place < len(header) and header[place]):
-                at = np.argmax(codes > 0)
-                raise InputError(
-                    f"{name}, row {block.index[at]}: {_text(cells.iloc[at])!r} is in column "
-                    f"{place + 1}, which has no name. Name the column, or put quotation marks "
-                    "around any cell that holds the separator."
-                )
-        rows.append(np.where(filled, block.index, 0))
-    numbers = np.concatenate(rows)
-    if not (filled := numbers > 0).any():
-        raise InputError(f"{name} has column names but no rows.")
-    read = {p: _categorical(np.concatenate(parts.pop(p))[filled], list(texts[p])) for p in texts}
-    table = {column: read[place] for column, place in places.items()}
-    headings = {column: header[place] for column, place in places.items()}
-    frame = pd.DataFrame(table, index=numbers[filled], copy=False)
-    return Sheet(name, frame, headings, tuple(header))
-
-
-def _categorical(codes: np.ndarray, texts: list[str]) -> pd.Categorical:
-    """Cells whose categories are just the texts that occur, in order of first appearance."""
-    codes, used = pd.factorize(codes)
-    return pd.Categorical.from_codes(codes, pd.Index([texts[i] for i in used], dtype=object))
+    return np.array(places, dtype=np.min_scalar_type(-len(texts)))[codes]

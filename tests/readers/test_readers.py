@@ -502,7 +502,7 @@ def test_an_option_that_settles_nothing_is_refused(options, message):
 
 
 def test_the_tables_in_the_docs_read_as_the_docs_say(tmp_path):
-    page = (Path(__file__).parents[1] / "docs/formats.md").read_text("utf8")
+    page = (Path(__file__).parents[2] / "docs/formats.md").read_text("utf8")
     whole, training, test = re.findall(r"```csv\n(.*?)```", page, re.DOTALL)
     (tmp_path / "log.csv").write_text(whole)
     assert describe(wl.load(tmp_path / "log.csv")) in page

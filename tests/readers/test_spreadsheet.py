@@ -7,7 +7,9 @@ import pytest
 
 from wordlearn.errors import InputError
 from wordlearn.readers import spreadsheet
+from wordlearn.readers.columns import Columns
 from wordlearn.readers.spreadsheet import read_sheet
+from wordlearn.readers.where import Where
 
 CLEAN = {"word": ["NA", "01", "null"], "target": ["1.0", "a,b", "é"], "n": ["3", "", "12"]}
 
@@ -82,7 +84,7 @@ def test_an_overlong_row_is_caught_at_the_edge_of_a_block(tmp_path, monkeypatch,
 
 
 def test_only_chosen_columns_are_kept(tmp_path):
-    sheet = read(tmp_path, "Word,note,note\na,1,2\n", keep=lambda column: column == "word")
+    sheet = read(tmp_path, "Word,note,note\na,1,2\n", columns=Columns.of(ignore="note"))
     assert sheet.headings == {"word": "Word"}
     assert list(sheet.cells) == ["word"]
 
@@ -181,3 +183,52 @@ def test_a_parquet_file_reads_as_its_frame_does(tmp_path):
     (tmp_path / "table.parquet").write_text("word\ndax\n")
     with pytest.raises(InputError, match="not a readable Parquet file"):
         read_sheet(tmp_path / "table.parquet", "word")
+
+
+SCREENS = "word,Zone Type,n\na,trial,1.0\nb,Blank,1.0\nc,,2.0\nd,quiz,2.0\n"
+
+
+@pytest.mark.parametrize(
+    ("where", "words"),
+    [
+        (["Zone Type=trial"], "a"),
+        ({"zone_type": ["TRIAL", "quiz"]}, "ad"),
+        (["Zone Type!=blank", "Zone Type!="], "ad"),
+        ({"Zone Type": "", "n": 2}, "c"),
+    ],
+)
+def test_where_keeps_rows_even_by_a_column_that_is_left_out(tmp_path, where, words):
+    sheet = read(tmp_path, SCREENS, where=Where(where), columns=Columns.of(ignore="Zone*"))
+    assert list(sheet.cells["word"]) == list(sheet.cells["word"].array.categories) == list(words)
+    assert list(sheet.cells.index) == [2 + "abcd".index(word) for word in words]
+
+
+@pytest.mark.parametrize(
+    ("where", "message"),
+    [
+        ("zone=trial", "no column has that heading. There are word, Zone Type, n"),
+        (["Zone Type=trial", "Zone Type=quizz"], "no row has that value. There are 'trial', "),
+        (["word=a", "n=2"], "no row that meets every --where"),
+        ("trial", "write COLUMN=VALUE"),
+    ],
+)
+def test_a_slip_in_where_is_refused(tmp_path, where, message):
+    with pytest.raises(InputError, match=message):
+        read(tmp_path, SCREENS, where=Where(where))
+
+
+def test_a_workbook_is_read_as_it_is_shown(tmp_path):
+    path = workbook(tmp_path, Old=[["word"], ["z"]], New=[["n", "word"], [7, "a"], [None, "b"]])
+    book = openpyxl.load_workbook(path)
+    book["Old"].sheet_state = "hidden"
+    book["New"].merge_cells("A2:A3")
+    book.active = 1
+    book.save(path)
+    assert spreadsheet.sheet_names(path) == ["New"]
+    assert read_sheet(path, "word").cells.to_dict("list") == {"n": ["7", "7"], "word": ["a", "b"]}
+    assert list(read_sheet(path, "word", sheet="old").cells["word"]) == ["z"]
+
+
+def test_a_column_with_no_heading_may_be_kept_between_others(tmp_path):
+    sheet = read(tmp_path, "word,,,target\na,1,,A\n", repeats=True)
+    assert list(sheet.headings.values()) == ["word", "column 2", "target"]
