@@ -231,7 +231,7 @@ def test_a_helper_edited_after_its_import_does_not_spoil_the_next_process(study,
 
 COIN = wl.Condition("coin", trials("a | x y"), (wl.Test("a", "x", ("x", "y")),))
 TOSSES = {
-    "unpacked": "words, objects, time, stream, picks, _, _ = trial; heads = uniform(stream) < 0.5",
+    "unpacked": "words, objects, time, stream = trial[:4]; heads = uniform(stream) < 0.5",
     "a method": "heads = trial.rng.random() < 0.5",
     "whole numbers": "heads = trial.rng.integers(2) == trial.rng.integers(0, 1)",
     "a choice": "heads = trial.rng.choice(trial.objects) == 0",

@@ -32,8 +32,8 @@ class Size(NamedTuple):
 class Scene(NamedTuple):
     """A training trial as `learn` sees it, with words and objects as numbers from 0.
 
-    A model that guesses writes the object that it picks for words[i] into picks[i]. The last two
-    fields belong to the functions of `chance`, which use them to follow a person's answers.
+    A model that guesses writes the object that it picks for words[i] into picks[i]. `answers` and
+    `odds` belong to the functions of `chance`, which use them to follow a person's answers.
     """
 
     words: Array
@@ -43,6 +43,7 @@ class Scene(NamedTuple):
     picks: Array
     answers: Array
     odds: Array
+    cues: Array = np.empty(0, np.int32)  # those of the objects that were singled out
 
 
 class Question(NamedTuple):
@@ -139,6 +140,9 @@ class Model:
     weights) weighs each alternative; the choice is in proportion, or uniform if all are 0.
     A stochastic model's predictions average that many `learners`, and it follows a person's
     answers with that many `particles`. Any model can be given a parameter `lapse`.
+
+    `p` may change from trial to trial. `constant` names the parameters for which that would have
+    no meaning, such as those that only `start` reads.
     """
 
     name: str
@@ -153,9 +157,12 @@ class Model:
     learners: int = field(default=4000, repr=False)
     particles: int = field(default=512, repr=False)
     home: users.Home | None = field(default=None, repr=False)
+    constant: tuple[str, ...] = field(default=(), repr=False)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "title", self.title or self.name)
+        for name in self.constant:
+            self._parameter(name)
         for name, parameter in self.parameters.items():
             if not name.isidentifier() or name[0] == "_" or name in _TAKEN:
                 raise InputError(f"{self.name}: a parameter cannot be named {name!r}.")
@@ -184,6 +191,15 @@ class Model:
             return False
 
     @property
+    def changed_by_answering(self) -> bool:
+        """Whether `settle` or `choose` might change what it does later. Ours never do."""
+        try:
+            key_of([self.settle, self.choose])
+        except Unkeyable:
+            return True
+        return False
+
+    @property
     def free(self) -> dict[str, Parameter]:
         return {name: value for name, value in self.parameters.items() if not value.fixed}
 
@@ -206,18 +222,19 @@ class Model:
         """A digest of one of our own models. A user's raises `Unkeyable`."""
         return digest(key_of(self.functions), self.settings)
 
-    def check(self, values: Mapping[str, float]) -> None:
+    def check(self, values: Mapping[str, float | Array]) -> None:
         """Refuse parameters that the model lacks, and values that mean nothing."""
         for name, value in values.items():
-            parameter = self._parameter(name)
+            parameter, given = self._parameter(name), np.ravel(value)
             low, high = parameter.limits
-            if not (math.isfinite(value) and low <= value <= high):
+            outside = given[~(np.isfinite(given) & (low <= given) & (given <= high))]
+            if len(outside):
                 raise InputError(
                     f"{self.name}: {name} must be a finite number from {low:g} to {high:g}, "
-                    f"not {value:g}."
+                    f"not {outside[0]:g}."
                 )
-            if parameter.integer and value != round(value):
-                raise InputError(f"{self.name}: {name} must be a whole number, not {value:g}.")
+            if parameter.integer and len(broken := given[given % 1 != 0]):
+                raise InputError(f"{self.name}: {name} must be a whole number, not {broken[0]:g}.")
 
     def with_parameters(self, **bounds: Bounds) -> "Model":
         """A copy with parameters fixed or given new bounds.

@@ -8,79 +8,98 @@ from typing import Any
 
 import numpy as np
 
-from wordlearn.models.chance import CHANCES, RATIO, below, draw, uniform
+from wordlearn.models.chance import CHANCES, LAPSE, RATIO, below, draw, uniform
 from wordlearn.models.definition import NOTHING, Array
-from wordlearn.simulate.loop import LEARNER, ROOM, WEIGHING, Desk, Steps, total, weigh
+from wordlearn.simulate.loop import CHOOSES, LEARNER, ROOM, Steps, Workspace, ask_about_trial, total
 from wordlearn.simulate.plan import Plan
-from wordlearn.simulate.steps import Crowd, call, clone, part, row
+from wordlearn.simulate.steps import Learners, call, clone, part, row
 
 UNASKED = -2  # in `picks`: the model keeps no guess of its own
 RESAMPLE_BELOW = 0.5  # the effective share of the particles
 
 
 def name_objects(
-    plan: Plan, steps: Steps, crowd: Crowd, desk: Desk, n: int, trial: Any, values: Array, _: Array
+    plan: Plan,
+    steps: Steps,
+    learners: Learners,
+    work: Workspace,
+    n: int,
+    trial: Any,
+    values: Array,
+    _: Array,
 ) -> bool:
     """Let one learner answer each word and learn, and note the positions that it named."""
-    given, shown = trial[0], desk.stage[0]
-    lay_out(plan, given, desk)
-    words, objects = shown.last_word + 0, part(desk.staged, shown.first_object, shown.last_object)
-    m, rng = len(objects), crowd.rng
-    if words > 0 and m > 0:
-        weigh(steps, crowd, 1, desk.stage, desk.staged, words * m, True, values)
-    learn(steps, crowd, 1, desk.stage, desk.staged, plan.answers, values)
-    desk.callbacks[given.time, 0] = desk.callbacks[given.time, 1] = NOTHING
-    for i in range(words * (m > 0)):
-        weights, position = part(row(crowd.weights, 0), i * m, (i + 1) * m), NOTHING
+    given, shown = trial[0], work.stage[0]
+    lay_out(plan, given, work)
+    words, objects = shown.last_word + 0, part(work.staged, shown.first_object, shown.last_object)
+    m, rng = len(objects), learners.rng
+    asked = given.asked != 0 or not work.changed_by_answering
+    if asked:
+        ask_about_trial(steps, learners, 1, work.stage, work.staged, values)
+    learn(steps, learners, 1, work.stage, work.staged, plan.answers, values)
+    work.callbacks[given.time, 0] = work.callbacks[given.time, 1] = NOTHING
+    if m == 0 or not asked:
+        return True
+    for i in range(words):
+        weights, position = part(row(learners.weights, 0), i * m, (i + 1) * m), NOTHING
         if np.isnan(total(weights)):
             raise FloatingPointError
-        if crowd.picks[0, i] == UNASKED:
+        if learners.picks[0, i] == UNASKED:
             position = draw(rng, weights)
         for j in range(m):
-            if objects[j] == crowd.picks[0, i]:
+            if objects[j] == learners.picks[0, i]:
                 position = j
-        lapses = crowd.odds[0, CHANCES + i] < 0 and values[-1] > 0 and uniform(rng) < values[-1]
+        lapses = learners.odds[0, CHANCES + i] < 0 and values[-1] > 0 and uniform(rng) < values[-1]
         if position == NOTHING or lapses:
             position = int(below(rng, m))
-        desk.named[desk.notes[LEARNER], given.first_word + i] = position
+        work.named[work.notes[LEARNER], given.first_word + i] = position
         if i == 0:
-            desk.callbacks[given.time, 1] = objects[position]
+            work.callbacks[given.time, 1] = objects[position]
             if m > 1:
-                desk.callbacks[given.time, 0] = objects[(position + 1 + below(rng, m - 1)) % m]
+                work.callbacks[given.time, 0] = objects[(position + 1 + below(rng, m - 1)) % m]
     return True
 
 
-def lay_out(plan: Plan, trial: Any, desk: Desk) -> None:
-    """Stage the words, the object called back for this learner, and then the other objects."""
-    shown, at, recalled = desk.stage[0], 0, NOTHING
+def lay_out(plan: Plan, trial: Any, work: Workspace) -> None:
+    """Stage the words, the object called back for this learner, the other objects and the cues."""
+    shown, at, recalled = work.stage[0], 0, NOTHING
     for i in range(trial.first_word, trial.last_word):
-        desk.staged[at], at = plan.labels[i], at + 1
+        work.staged[at], at = plan.labels[i], at + 1
     shown.last_word = shown.first_object = at
     if trial.callback != NOTHING:
-        recalled = desk.callbacks[trial.callback, trial.guessed]
+        recalled = work.callbacks[trial.callback, trial.guessed]
     if recalled != NOTHING:
-        desk.staged[at], at = recalled, at + 1
+        work.staged[at], at = recalled, at + 1
     for j in range(trial.first_object, trial.last_object):
         if plan.labels[j] != recalled:
-            desk.staged[at], at = plan.labels[j], at + 1
-    shown.last_object, shown.time = at, trial.time
+            work.staged[at], at = plan.labels[j], at + 1
+    shown.last_object = at
+    for j in range(trial.last_object, trial.last_cue):
+        work.staged[at], at = plan.labels[j], at + 1
+    shown.last_cue, shown.time = at, trial.time
 
 
 def learn(
-    steps: Steps, crowd: Crowd, n: int, trial: Any, labels: Array, answers: Array, values: Array
+    steps: Steps,
+    learners: Learners,
+    n: int,
+    trial: Any,
+    labels: Array,
+    answers: Array,
+    values: Array,
 ) -> None:
     for k in range(n):
-        crowd.odds[k, RATIO] = 1.0
+        learners.odds[k, RATIO], learners.odds[k, LAPSE] = 1.0, values[-1]
         for i in range(trial[0].last_word - trial[0].first_word):
-            crowd.picks[k, i], crowd.odds[k, CHANCES + i] = UNASKED, -1.0
-    call(steps.train, (crowd, n, trial, labels, answers, values))
+            learners.picks[k, i], learners.odds[k, CHANCES + i] = UNASKED, -1.0
+    call(steps.train, (learners, n, trial, labels, answers, values))
 
 
 def follow_answers(
     plan: Plan,
     steps: Steps,
-    crowd: Crowd,
-    desk: Desk,
+    learners: Learners,
+    work: Workspace,
     n: int,
     trial: Any,
     values: Array,
@@ -96,23 +115,26 @@ def follow_answers(
     m, answered = len(objects), False
     for i in range(len(answers)):
         answered |= answers[i] != NOTHING
-    if answered and desk.notes[WEIGHING]:
-        weigh(steps, crowd, n, trial, plan.labels, len(answers) * m, True, values)
-    learn(steps, crowd, n, trial, plan.labels, plan.answers, values)
+    consulted = (
+        shown.asked != 0 if work.changed_by_answering else answered and work.notes[CHOOSES] != 0
+    )
+    if consulted:
+        ask_about_trial(steps, learners, n, trial, plan.labels, values)
+    learn(steps, learners, n, trial, plan.labels, plan.answers, values)
     if not answered:
         return True
     chance, evidence, even = 0.0, 0.0, lapse / m
     for k in range(n):
-        scored, unscored = desk.shares[k] * crowd.odds[k, RATIO], 1.0
+        scored, unscored = work.shares[k] * learners.odds[k, RATIO], 1.0
         for i in range(len(answers)):
             if answers[i] == NOTHING:
                 continue
-            pick, likelihood = crowd.picks[k, i], crowd.odds[k, CHANCES + i]
+            pick, likelihood = learners.picks[k, i], learners.odds[k, CHANCES + i]
             if likelihood < 0 and pick == UNASKED:
-                if not desk.notes[WEIGHING]:
-                    desk.notes[WEIGHING] = True
+                if not consulted:
+                    work.notes[CHOOSES] = True
                     return False
-                weights = part(row(crowd.weights, k), i * m, (i + 1) * m)
+                weights = part(row(learners.weights, k), i * m, (i + 1) * m)
                 likelihood = (1 - lapse) / total(weights) * weights[answers[i]] + even
             elif likelihood < 0:
                 present = False
@@ -126,32 +148,32 @@ def follow_answers(
             else:
                 unscored *= likelihood
         chance += scored
-        crowd.odds[k, RATIO] = scored * unscored
+        learners.odds[k, RATIO] = scored * unscored
         evidence += scored * unscored
     if shown.out != NOTHING:
         found[shown.out] = chance
     if n > 1 and evidence > 0:  # an impossible answer leaves nothing to choose among them by
         squares = 0.0
         for k in range(n):
-            desk.shares[k] = crowd.odds[k, RATIO] / evidence
-            squares += desk.shares[k] * desk.shares[k]
+            work.shares[k] = learners.odds[k, RATIO] / evidence
+            squares += work.shares[k] * work.shares[k]
         if squares * n * RESAMPLE_BELOW > 1:
-            resample(crowd, desk, n)
+            resample(learners, work, n)
     return True
 
 
-def resample(crowd: Crowd, desk: Desk, n: int) -> None:
+def resample(learners: Learners, work: Workspace, n: int) -> None:
     """Systematic resampling in place: a particle with no offspring gives its room to a copy."""
-    running, born = uniform(crowd.rng), 0
+    running, born = uniform(learners.rng), 0
     for k in range(n):
-        running += desk.shares[k] * n
-        desk.offspring[k] = (n if k == n - 1 else min(int(running), n)) - born
-        born += desk.offspring[k]
-        desk.shares[k] = 1 / n
+        running += work.shares[k] * n
+        work.offspring[k] = (n if k == n - 1 else min(int(running), n)) - born
+        born += work.offspring[k]
+        work.shares[k] = 1 / n
     parent = 0
     for k in range(n):
-        if desk.offspring[k] == 0:
-            while desk.offspring[parent] < 2:
+        if work.offspring[k] == 0:
+            while work.offspring[parent] < 2:
                 parent += 1
-            desk.offspring[parent] -= 1
-            clone(crowd.memories, parent, k, desk.notes[ROOM])
+            work.offspring[parent] -= 1
+            clone(learners.memories, parent, k, work.notes[ROOM])

@@ -35,7 +35,7 @@ OPTIONS: dict[str, dict[str, Any]] = {
     "allocating": {**_QUICK, "_nrt": True},
     "theirs": {"error_model": "python", "fastmath": False, "boundscheck": True, "_nrt": True},
 }
-MACHINE = {name: getattr(machine, name) for name in ("call", "clone", "lodge", "part", "row")}
+MACHINE = {name: getattr(machine, name) for name in ("call", "clone", "store", "part", "row")}
 MODES = {
     "training": {},
     "naming": {"NAMING": True, "answer_trial": answering.name_objects},
@@ -103,21 +103,22 @@ def _array(kind: Any, dimensions: int = 1, readonly: bool = False) -> Any:
     return types.Array(numba.from_dtype(np.dtype(kind)), dimensions, "C", readonly)
 
 
-_CROWD = types.NamedTuple(
-    [_array("u1", 2), _array("u8"), _array("i8", 2), _array("f8", 2), _array("f8", 2)], steps.Crowd
+_LEARNERS = types.NamedTuple(
+    [_array("u1", 2), _array("u8"), _array("i8", 2), _array("f8", 2), _array("f8", 2)],
+    steps.Learners,
 )
 
 
 @cache
 def _loop(mode: str) -> Callable[..., int]:
     tables = _array(RUN), _array(DISPLAY), _array(DISPLAY)
-    desk = map(_array, ("i8", "f8", "i8", DISPLAY, "i4"))
+    orders = [*[types.int64] * 3, *[types.boolean] * 2]
+    arrays = map(_array, ("i8", "f8", "i8", DISPLAY, "i4"))
     signature = (
         types.NamedTuple([*tables, _array("i4", 1, True), _array("i4"), _array("?")], Plan),
         types.NamedUniTuple(types.int64, 3, loop.Steps),
-        _CROWD,
-        types.NamedTuple([*desk, _array("i8", 2), _array("i4", 2)], loop.Desk),
-        types.NamedTuple([types.int64, types.int64, types.boolean], loop.Effort),
+        _LEARNERS,
+        types.NamedTuple([*orders, *arrays, _array("i8", 2), _array("i4", 2)], loop.Workspace),
         *(_array("f8", 2), _array("u8"), _array("f8", 2)),
     )
     run = _copy(loop.run, MACHINE | MODES[mode], _compiler("ours"), {})
@@ -131,11 +132,11 @@ def _build(model: Model, key: str | None) -> Kernel:
     values = types.NamedUniTuple(types.float64, len(names), _named(names))
     size = types.NamedTuple([*[types.int64] * 5, _array("u8")], Size)
     # Unsigned labels index faster; signed ones are safe in a user's arithmetic.
-    labels, crowd = _array("u4" if key else "i4", 1, True), (_CROWD, types.int64)
+    labels, learners = _array("u4" if key else "i4", 1, True), (_LEARNERS, types.int64)
     signatures = {
-        steps.begin: (*crowd, numba.from_dtype(RUN), _array("f8")),
-        steps.train: (*crowd, _array(DISPLAY), labels, _array("i4", 1, True), _array("f8")),
-        steps.ask: (*crowd, _array(DISPLAY), labels, types.boolean, _array("f8")),
+        steps.begin: (*learners, numba.from_dtype(RUN), _array("f8")),
+        steps.train: (*learners, _array(DISPLAY), labels, _array("i4", 1, True), _array("f8")),
+        steps.ask: (*learners, _array(DISPLAY), labels, types.boolean, _array("f8")),
     }
     done: dict = {}
 
@@ -144,7 +145,7 @@ def _build(model: Model, key: str | None) -> Kernel:
 
     start = linked(model.start, "allocating" if key else "theirs")
     bound = MACHINE | {"start": start, "by_name": machine.named_as(values)}
-    bound["lodged"] = machine.lodged_as(start, (size, values))
+    bound["load"] = machine.loader(start, (size, values))
 
     def compiled(step: Callable, kind: str) -> Any:
         own = {name: linked(f, kind) for name, f in model.functions.items() if name != "start"}
@@ -275,10 +276,12 @@ def _interpreted(mode: str) -> Callable[..., int]:
         names = table.dtype.names or ()
         return [SimpleNamespace(**dict(zip(names, row, strict=True))) for row in table.tolist()]
 
-    def run_in_python(plan: Plan, own: Any, crowd: Any, desk: Any, *rest: Any) -> int:
+    def run_in_python(plan: Plan, own: Any, learners: Any, work: Any, *rest: Any) -> int:
         plan = plan._replace(runs=rows(plan.runs), trials=rows(plan.trials), tests=rows(plan.tests))
-        crowd = crowd._replace(memories=[None] * len(crowd.rng), rng=crowd.rng.view(Stream))
-        return run(plan, own, crowd, desk._replace(stage=rows(desk.stage)), *rest)
+        learners = learners._replace(
+            memories=[None] * len(learners.rng), rng=learners.rng.view(Stream)
+        )
+        return run(plan, own, learners, work._replace(stage=rows(work.stage)), *rest)
 
     return run_in_python
 

@@ -1,5 +1,6 @@
 """Run the loop on a plan, for many parameter sets, on every core."""
 
+import math
 import os
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
@@ -14,13 +15,15 @@ from wordlearn.models import users
 from wordlearn.models.chance import CHANCES
 from wordlearn.models.definition import Array, Model
 from wordlearn.settings import cores
-from wordlearn.simulate.loop import DREW, Desk, Effort
+from wordlearn.simulate.loop import DREW, Workspace
+from wordlearn.simulate.parameter_sets import ParameterSets
 from wordlearn.simulate.plan import DISPLAY, Plan
-from wordlearn.simulate.steps import Crowd
+from wordlearn.simulate.steps import Learners
 
 WORTH_SHARING = 50_000  # trials in all; below this, threads cost more than they save
 MOST_PARTICLE_CELLS = 20_000_000  # words × objects × particles
 PROBES = 24  # parameter sets at which a model's behaviour is sampled
+CACHE_LINE = 64  # bytes
 
 
 @cache
@@ -29,7 +32,10 @@ def _threads(process: int) -> ThreadPoolExecutor:
 
 
 class Engine:
-    """A model joined to a plan. `mode` is "training", "naming" or "following"."""
+    """A model joined to a plan. `mode` is "training", "naming" or "following".
+
+    `settings` is how many sets of parameter values the plan's trials and tests refer to.
+    """
 
     def __init__(self, model: Model, plan: Plan, mode: str) -> None:
         from wordlearn.simulate import compiling  # Numba is slow to import
@@ -37,6 +43,11 @@ class Engine:
         self.model, self.plan, self.mode = model, plan, mode
         self.named = np.empty((0, 0), np.int32)
         self._kernel, self._ours, self._drew = compiling.kernel(model), model.built_in, False
+        self._changed_by_answering = not self._ours and model.changed_by_answering
+        used = np.concatenate([[0], plan.trials["setting"], plan.tests["setting"]])
+        if used.min() < 0:
+            raise InputError(f"Settings are numbered from 0, not {used.min()}.")
+        self.settings = int(used.max()) + 1
         self._columns = int(plan.runs["outs"].sum())
         self._widest = int(plan.runs["widest"].max(initial=1))
         self._longest = int(plan.runs["trials"].max(initial=0))
@@ -61,46 +72,28 @@ class Engine:
         return digest(done, code, key_of(self.model.settings))
 
     def run(self, values: Mapping[str, Any], learners: int, seeds: Any) -> Array:
-        """The plan's columns for each parameter set. `values` and `seeds` broadcast together."""
+        """The plan's columns for each parameter set.
+
+        A value is a number, an array [parameter set] or an array [parameter set, setting]. They
+        broadcast together, and with `seeds`.
+        """
         if learners < 1:
             raise InputError(f"The number of learners must be 1 or more, not {learners}.")
         if np.min(seeds) < 0:
             raise InputError(f"The seed must be 0 or more, not {seeds}.")
-        names = self.model.coordinates
-        points = np.zeros((np.broadcast(0, seeds, *values.values()).size, len(names)))
-        for i, name in enumerate(names):
-            parameter = self.model.parameters.get(name)
-            if name in values or (parameter and not parameter.fixed):
-                points[:, i] = values[name]
-            elif parameter:
-                points[:, i] = parameter.low
-        seeds = np.full(len(points), seeds, np.uint64)
         if self.mode == "following":
             learners = min(learners, self.most_particles)
         if self.mode == "naming":
             self.named = np.full((learners, len(self.plan.labels)), -1, np.int32)
-        if not (self._kernel.compiled or self._kernel.tried):
-            self._look_for_generators(points[:: 1 + len(points) // 3].copy())
-        totals, runs = np.zeros((len(points), self._columns)), self.plan.runs
-
-        def work(job: tuple[slice, slice]) -> None:
-            rows, which = job
-            self._fill(runs[which], points[rows], seeds[rows], learners, totals[rows])
-
-        # Each place in `totals` is summed by one thread, so the thread count cannot matter.
-        crowd = learners if self._drew or len(points) == 1 else 1
-        trials = len(points) * crowd * len(self.plan.trials)
-        parts = min(4 * cores(), trials // WORTH_SHARING) if self._kernel.compiled else 1
-        every = slice(None)
-        if parts < 2 or cores() == 1:
-            work((every, every))
-        elif len(points) >= min(parts, len(runs)):
-            list(_threads(os.getpid()).map(work, [(s, every) for s in _slices(len(points), parts)]))
-        else:
-            list(_threads(os.getpid()).map(work, [(every, s) for s in _slices(len(runs), parts)]))
+        sets = ParameterSets(values, seeds)
+        if 1 < sets.settings < self.settings:
+            raise InputError(f"There are {self.settings} settings, and values for {sets.settings}.")
+        totals = np.zeros((sets.count, self._columns))
+        for rows in sets.batches(sets.settings * len(self.model.coordinates)):
+            self._spread(sets.points(self.model, rows), sets.seeds[rows], learners, totals[rows])
         return totals
 
-    def checked(self, parameters: Mapping[str, float], learners: int, seed: int) -> Array:
+    def checked(self, parameters: Mapping[str, Any], learners: int, seed: int) -> Array:
         """The run at one checked parameter set, which must give a probability everywhere."""
         self.model.check(parameters)
         if missing := [name for name in self.model.free if name not in parameters]:
@@ -110,12 +103,32 @@ class Engine:
         except FloatingPointError:
             result = np.array([np.nan])
         if np.isnan(result).any():
-            settings = ", ".join(f"{name}={value:g}" for name, value in parameters.items())
+            at = ", ".join(f"{name}={_span(value)}" for name, value in parameters.items())
             raise InputError(
-                f"{self.model.name} diverges on these trials{' at ' * bool(settings)}{settings}: "
+                f"{self.model.name} diverges on these trials{f' at {at}' if at else ''}: "
                 "its choice weights are negative or not finite."
             )
         return result
+
+    def _spread(self, points: Array, seeds: Array, learners: int, totals: Array) -> None:
+        """Fill `totals` on all cores. One thread sums each place, so their number cannot matter."""
+        if not (self._kernel.compiled or self._kernel.tried):
+            self._look_for_generators(points[:: 1 + len(points) // 3].copy())
+        runs, every = self.plan.runs, slice(None)
+
+        def work(job: tuple[slice, slice]) -> None:
+            rows, which = job
+            self._fill(runs[which], points[rows], seeds[rows], learners, totals[rows])
+
+        likely_learners = learners if self._drew or len(points) == 1 else 1
+        trials = len(points) * likely_learners * len(self.plan.trials)
+        parts = min(4 * cores(), trials // WORTH_SHARING) if self._kernel.compiled else 1
+        if parts < 2 or cores() == 1:
+            work((every, every))
+        elif len(points) >= min(parts, len(runs)):
+            list(_threads(os.getpid()).map(work, [(s, every) for s in _slices(len(points), parts)]))
+        else:
+            list(_threads(os.getpid()).map(work, [(every, s) for s in _slices(len(runs), parts)]))
 
     def _probes(self) -> dict[str, Array]:
         n, d = 3 if self._ours else PROBES, len(self.model.free)
@@ -136,21 +149,32 @@ class Engine:
 
         made, n = self._kernel, learners if self.mode == "following" else 1
         plan, widest = self.plan._replace(runs=runs), self._widest
-        notes, stage = np.zeros(4, np.int64), np.zeros(1, DISPLAY)
-        laid_out = stage, np.zeros(2 * widest, np.int32), np.empty((self._longest, 2), np.int64)
-        desk = Desk(notes, np.empty(n), np.empty(n, np.int64), *laid_out, self.named)
+        notes = np.zeros(4, np.int64)
 
         def attempt() -> int:
             room = self._room
-            crowd = Crowd(
-                np.empty((n, room), np.uint8),
-                np.zeros(n, np.uint64),
-                np.zeros((n, widest), np.int64),
-                np.zeros((n, CHANCES + widest)),
-                np.empty((n, self._weights)),
+            side_by_side = Learners(
+                memories=np.empty((n, room), np.uint8),
+                rng=np.zeros(n, np.uint64),
+                picks=np.zeros((n, widest), np.int64),
+                odds=np.zeros((n, CHANCES + widest)),
+                weights=np.empty((n, self._weights)),
             )
-            effort = Effort(learners, room, made.libraries)
-            return run(plan, made.steps, crowd, desk, effort, points, seeds, totals)
+            work = Workspace(
+                learners=learners,
+                parameters=len(self.model.coordinates),
+                room=room,
+                libraries=made.libraries,
+                changed_by_answering=self._changed_by_answering,
+                notes=notes,
+                shares=np.empty(n),
+                offspring=np.empty(n, np.int64),
+                stage=np.zeros(1, DISPLAY),
+                staged=np.zeros(3 * widest, np.int32),
+                callbacks=np.empty((self._longest, 2), np.int64),
+                named=self.named,
+            )
+            return run(plan, made.steps, side_by_side, work, points, seeds, totals)
 
         with running(made, self.mode, self.model) as run:
             while True:
@@ -161,10 +185,20 @@ class Engine:
                 if not (unseeded or needed):
                     break
                 made.libraries |= unseeded
-                self._room = max(self._room, 64 * (1 + needed // 56))
+                self._room = max(self._room, _with_margin(needed))
         self._drew |= bool(notes[DREW])
 
 
 def _slices(n: int, parts: int) -> list[slice]:
     step = -(-n // parts)
     return [slice(first, first + step) for first in range(0, n, step)]
+
+
+def _span(value: Any) -> str:
+    low, high = np.min(value), np.max(value)
+    return f"{low:g}" if low == high else f"{low:g} to {high:g}"
+
+
+def _with_margin(room: int) -> int:
+    """An eighth more, in whole cache lines, so that a slightly larger memory needs no restart."""
+    return CACHE_LINE * math.ceil(1.125 * room / CACHE_LINE)

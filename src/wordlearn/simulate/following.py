@@ -5,7 +5,7 @@ so is each test answer, which tells the particles nothing.
 """
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from typing import Any
 
@@ -15,13 +15,13 @@ import pandas as pd
 from wordlearn.experiment import Experiment
 from wordlearn.models.definition import Array, Model
 from wordlearn.simulate.engine import Engine
+from wordlearn.simulate.parameter_sets import ParameterSets
 from wordlearn.simulate.plan import Plan, Run, lists, make_plan, tests_of
 
 MOST_SHARES = 16  # people who share a simulation pool their particles, up to this many people's
 LARGEST_BIAS = 0.002  # bits an answer
 USUAL_TRIALS = 10_000  # with fewer in all, a score can afford more particles
 MOST = 65_536  # particles, when they are raised
-BATCH = 4_000_000  # probabilities held at a time
 EVENTS = ["person", "condition", "participant", "phase", "trial", "answers", "column", "wrong"]
 
 
@@ -29,7 +29,7 @@ class Follower(Engine):
     """A model joined to people's answers. `answers` counts each participant's scored ones."""
 
     def __init__(self, model: Model, data: Experiment) -> None:
-        plan, self.events = _prepared(data)
+        plan, self.events = _prepared(data, model.changed_by_answering)
         super().__init__(model, plan, "following")
         people, self.width = self.events["person"].to_numpy(int), len(data.participants)
         self.answers = np.bincount(people, self.events["answers"], self.width)
@@ -41,16 +41,23 @@ class Follower(Engine):
         self, values: Mapping[str, Any], particles: int | None = None, seeds: Any = 0
     ) -> Array:
         """Log-likelihoods in nats: a row for each parameter set, a column for each person."""
-        seeds, *columns = np.broadcast_arrays(np.atleast_1d(seeds), *values.values())
-        found = np.zeros((len(seeds), self.width))
-        step = max(1, BATCH // max(1, self._columns))
-        for rows in (slice(first, first + step) for first in range(0, len(seeds), step)):
-            some = {name: column[rows] for name, column in zip(values, columns, strict=True)}
-            chances = self._chances(self.run(some, particles or self.model.particles, seeds[rows]))
-            found[rows, self._scored] = np.add.reduceat(np.log(chances), self._starts, axis=1)
+        sets = ParameterSets(values, seeds)
+        found = np.zeros((sets.count, self.width))
+        for rows, nats in self._batches(sets, particles):
+            found[rows, self._scored] = np.add.reduceat(nats, self._starts, axis=1)
         return found
 
-    def by_answer(self, parameters: Mapping[str, float], seed: int = 0) -> pd.DataFrame:
+    def log_probabilities(
+        self, values: Mapping[str, Any], particles: int | None = None, seeds: Any = 0
+    ) -> Array:
+        """In nats: a row for each parameter set, a column for each of `events`."""
+        sets = ParameterSets(values, seeds)
+        found = np.empty((sets.count, len(self.events)))
+        for rows, nats in self._batches(sets, particles):
+            found[rows] = nats
+        return found
+
+    def by_answer(self, parameters: Mapping[str, Any], seed: int = 0) -> pd.DataFrame:
         """The `probability` of each scored trial's `answers` and of each test answer.
 
         `trial` is the number of the person's training trial, from 0, or of the condition's test.
@@ -62,7 +69,7 @@ class Follower(Engine):
         """Bits an answer, for each row of log-likelihoods."""
         return -nats.sum(axis=-1) / (np.log(2) * self.answers.sum())
 
-    def refined(self, parameters: Mapping[str, float], seed: int = 0) -> tuple[Array, float]:
+    def refined(self, parameters: Mapping[str, Any], seed: int = 0) -> tuple[Array, float]:
         """Each person's log-likelihood, and about how many bits an answer the particles add.
 
         Particles are quadrupled while that bias exceeds `LARGEST_BIAS`, up to a limit.
@@ -95,6 +102,14 @@ class Follower(Engine):
         variance = (earlier / 4 + later) / 2 * ratio / (1 + ratio)
         return float(max(abs(second) * ratio / (1 - ratio), self.bits(-variance / 2)))
 
+    def _batches(self, sets: ParameterSets, particles: int | None) -> Iterator[tuple[slice, Array]]:
+        """Some of the parameter sets at a time, and their events' log-probabilities."""
+        for rows in sets.batches(max(self._columns, len(self.events))):
+            totals = self.run(
+                sets.values(rows), particles or self.model.particles, sets.seeds[rows]
+            )
+            yield rows, np.log(self._chances(totals))
+
     def _chances(self, totals: Array) -> Array:
         chances = totals[:, self._places]
         chances[:, self._wrong] = 1 - chances[:, self._wrong]
@@ -102,17 +117,18 @@ class Follower(Engine):
 
 
 @lru_cache(16)
-def _prepared(data: Experiment) -> tuple[Plan, pd.DataFrame]:
+def _prepared(data: Experiment, by_question: bool) -> tuple[Plan, pd.DataFrame]:
     runs = []
     for c in data:
         silent = []
         for person in c.people:
             if answers := [answer for answer in person.answers if answer.choice is not None]:
-                runs.append(Run(c, person.trials, [person], tests_of([person]), 1, answers))
+                tests = tests_of([person])
+                runs.append(Run(c, person.trials, [person], tests, 1, answers, person.name))
             elif person.responses:
                 silent.append(person)
-        for run in lists(c, silent) if silent else ():
-            runs.append(run._replace(share=min(len(run.people), MOST_SHARES)))
+        if silent:
+            runs += lists(c, silent, lambda people: min(people, MOST_SHARES), by_question)
     plan, columns = make_plan(runs, whole=True)
     number, events = {name: i for i, name in enumerate(data.participants)}, []
     for run, first, places in zip(runs, plan.runs["first_trial"], columns, strict=True):

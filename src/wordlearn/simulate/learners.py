@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from functools import lru_cache
+from functools import lru_cache, partial
 from os import PathLike
 from typing import Any
 
@@ -30,7 +30,11 @@ class Simulator(Engine):
     ) -> None:
         source = load(conditions) if isinstance(conditions, str | PathLike) else conditions
         prepare = _prepared if isinstance(source, Experiment) else _prepared.__wrapped__
-        plan, self.sizes, self._pooling = prepare(source, whole)  # type: ignore[arg-type]
+        by_question = model.changed_by_answering and not guessing
+        plan, self.sizes, self._pooling = prepare(source, whole, by_question)  # type: ignore[arg-type]
+        if guessing:
+            plan = plan._replace(trials=plan.trials.copy())
+            plan.trials["asked"] = True
         self.whole, self.width = whole, int(self.sizes.sum()) if whole else len(self.sizes)
         naming = guessing or (plan.trials["callback"] >= 0).any()
         super().__init__(model, plan, "naming" if naming else "training")
@@ -38,10 +42,10 @@ class Simulator(Engine):
     def __call__(
         self, values: Mapping[str, Any], learners: int | None = None, seeds: Any = 0
     ) -> Array:
-        """One row for each parameter set. `values` and `seeds` hold numbers or equal arrays."""
+        """One row for each parameter set. `values` and `seeds` are as in `run`."""
         return self._pooled(self.run(values, self._count(learners), seeds))
 
-    def once(self, parameters: Mapping[str, float], learners: int | None, seed: int) -> Array:
+    def once(self, parameters: Mapping[str, Any], learners: int | None, seed: int) -> Array:
         """The run at one checked parameter set, which must give a probability for every test."""
         return self._pooled(self.checked(parameters, self._count(learners), seed))[0]
 
@@ -59,13 +63,20 @@ class Simulator(Engine):
 
 
 @lru_cache(16)
-def _prepared(source: Iterable[Condition], whole: bool) -> tuple[Plan, Array, Any]:
+def _prepared(
+    source: Iterable[Condition], whole: bool, by_question: bool
+) -> tuple[Plan, Array, Any]:
     """The plan, each test's size and, where people have lists of their own, how to pool them."""
     conditions = list(source)
-    runs = [run for c in conditions for run in lists(c, c.people)]
+    runs = [
+        run
+        for c in conditions
+        for run in lists(c, c.people, partial(_share, len(c.people)), by_question)
+    ]
     plan, columns = make_plan(runs, whole)
     sizes = np.array([len(test.alternatives) for c in conditions for test in c.tests], int)
-    if all(run.share == 1 and len(run.tests) == len(run.condition.tests) for run in runs):
+    complete = all(len(run.tests) == len(run.condition.tests) for run in runs)
+    if complete and len(runs) == len(conditions):
         return plan, sizes, None
     from scipy.sparse import csr_array
 
@@ -88,6 +99,10 @@ def _prepared(source: Iterable[Condition], whole: bool) -> tuple[Plan, Array, An
     shares = weights / np.maximum(totals, 1)[places_]
     pooling = csr_array((shares, (rows, places_)), (plan.runs["outs"].sum(), starts[-1]))
     return plan, sizes, (pooling, (totals == 0) / np.repeat(sizes, widths))  # nobody asked: chance
+
+
+def _share(everyone: int, people: int) -> float:
+    return people / everyone
 
 
 def accuracies(

@@ -12,13 +12,15 @@ import numpy as np
 from wordlearn.models.chance import LAPSE, below, bits
 from wordlearn.models.definition import NOTHING, Array
 from wordlearn.simulate.plan import Plan
-from wordlearn.simulate.steps import Crowd, call, part, row
+from wordlearn.simulate.steps import Learners, call, part, row
 
-# `compiling` binds this to a function of `answering`, where trials are taken one by one.
+# `compiling` binds these for each mode. `answer_trial` is a function of `answering`.
 answer_trial: Any = None
 NAMING = FOLLOWING = False
 
-DREW, WEIGHING, ROOM, LEARNER = range(4)  # the desk's notes
+# The workspace's notes: whether any learner drew at random, whether the model answers by its
+# response rule, the bytes in the largest memory, and the number of the current learner.
+DREW, CHOOSES, ROOM, LEARNER = range(4)
 
 
 class Steps(NamedTuple):
@@ -27,9 +29,14 @@ class Steps(NamedTuple):
     ask: Any
 
 
-class Desk(NamedTuple):
-    """Working space, which belongs to one thread."""
+class Workspace(NamedTuple):
+    """What one thread is to do, and the arrays in which it does it."""
 
+    learners: int  # for a run whose share is 1
+    parameters: int  # values in one setting
+    room: int  # in bytes, for each learner's memory
+    libraries: bool  # whether the model draws from generators other than its learner's own
+    changed_by_answering: bool  # as in `Model`: if so, every mode must put the same questions
     notes: Array
     shares: Array  # each particle's weight
     offspring: Array
@@ -39,73 +46,75 @@ class Desk(NamedTuple):
     named: Array  # [learner, a word's place in the plan's labels]
 
 
-class Effort(NamedTuple):
-    learners: int
-    room: int  # in bytes, for each learner's memory
-    libraries: bool  # whether the model draws from generators other than its learner's own
-
-
 def run(
     plan: Plan,
     steps: Steps,
-    crowd: Crowd,
-    desk: Desk,
-    effort: Effort,
+    learners: Learners,
+    work: Workspace,
     points: Array,
     seeds: Array,
     totals: Array,
 ) -> int:
     """Fill a row of `totals` with learners' mean probabilities for each row of `points`.
 
-    Returns 0, or the room that a memory needs if that is more than it has.
+    A point has the parameters of each setting in turn, or one set for all. Returns 0, or the room
+    that a memory needs if that is more than it has.
     """
     for i in range(len(points)):
-        values, found = row(points, i), row(totals, i)
-        for k in range(len(crowd.rng)):
-            crowd.odds[k, LAPSE] = values[-1]
+        point, found = row(points, i), row(totals, i)
         for r in range(len(plan.runs)):
             one = plan.runs[r]
-            crowd.rng[0] = seeds[i]
-            stream = bits(crowd.rng) ^ (np.uint64(one.stream) << np.uint64(32))
-            learners = max(1, int(effort.learners * one.share + 0.5))
-            outs, n, done = part(found, one.first_out, one.first_out + one.outs), 1, 0
-            while done < learners:
+            learners.rng[0] = seeds[i]
+            stream = bits(learners.rng) ^ (np.uint64(one.stream) << np.uint64(32))
+            wanted = max(1, int(work.learners * one.share + 0.5))
+            outs = part(found, one.first_out, one.first_out + one.outs)
+            n, done = 1, 0  # learners side by side, and learners finished
+            while done < wanted:
                 if done == 0:
                     fill(outs, 0.0)
-                    if effort.libraries:
-                        seed_libraries(crowd.rng, stream)
+                    if work.libraries:
+                        seed_libraries(learners.rng, stream)
                 for k in range(n):
-                    crowd.rng[k] = stream + np.uint64(done + k)
-                    crowd.rng[k], desk.shares[k] = bits(part(crowd.rng, k, k + 1)), 1 / n
-                untouched = crowd.rng[0]
-                desk.notes[ROOM] = call(steps.begin, (crowd, n, one, values))
-                desk.notes[LEARNER] = done
-                if desk.notes[ROOM] > effort.room:
-                    return desk.notes[ROOM]
-                if not teach(plan, steps, crowd, desk, n, one, values, found):
+                    learners.rng[k] = stream + np.uint64(done + k)
+                    learners.rng[k] = bits(part(learners.rng, k, k + 1))
+                    work.shares[k] = 1 / n
+                untouched = learners.rng[0]
+                values = part(point, *span(point, one.setting, work))
+                work.notes[ROOM] = call(steps.begin, (learners, n, one, values))
+                work.notes[LEARNER] = done
+                if work.notes[ROOM] > work.room:
+                    return work.notes[ROOM]
+                if not run_list(plan, steps, learners, work, n, one, point, found):
                     continue
                 # If one learner drew nothing at random, every other would do just the same.
-                drew = effort.libraries or crowd.rng[0] != untouched or n > 1
-                desk.notes[DREW] |= drew
-                if FOLLOWING and drew and one.answered and n < learners:
-                    n = learners
+                drew = work.libraries or learners.rng[0] != untouched or n > 1
+                work.notes[DREW] |= drew
+                if FOLLOWING and drew and one.answered and n < wanted:
+                    n = wanted
                     continue
                 done += n
                 if not drew:
                     break
-            for j in range(len(outs) * (done > n)):
-                outs[j] /= done
+            if done > n:  # learners took turns, so their chances are still a sum
+                for j in range(len(outs)):
+                    outs[j] /= done
     return 0
 
 
-def teach(
+def span(point: Array, setting: int, work: Workspace) -> tuple[int, int]:
+    """Where the point has one setting's parameters, of which the lapse rate is the last."""
+    first = setting * work.parameters if len(point) > work.parameters else 0
+    return first, first + work.parameters
+
+
+def run_list(
     plan: Plan,
     steps: Steps,
-    crowd: Crowd,
-    desk: Desk,
+    learners: Learners,
+    work: Workspace,
     n: int,
     one: Any,
-    values: Array,
+    point: Array,
     found: Array,
 ) -> bool:
     """Take n learners through a list and its tests. Returns False if they must start again."""
@@ -115,31 +124,64 @@ def teach(
         until = plan.tests[k].time + 0 if k < last else one.trials
         trials = part(plan.trials, one.first_trial + time, one.first_trial + until)
         if not singly:
-            call(steps.train, (crowd, n, trials, plan.labels, plan.answers, values))
+            train(plan, steps, learners, work, trials, point)
         elif NAMING or FOLLOWING:
             for t in range(len(trials)):
                 trial = part(trials, t, t + 1)
-                if not answer_trial(plan, steps, crowd, desk, n, trial, values, found):
+                values = part(point, *span(point, trials[t].setting, work))
+                if not answer_trial(plan, steps, learners, work, n, trial, values, found):
                     return False
         time, settling = until, True
         while k < last and plan.tests[k].time == time:
-            first, cells = k, 0
-            while k < last and plan.tests[k].time == time:
+            first, cells, setting = k, 0, plan.tests[k].setting
+            while k < last and plan.tests[k].time == time and plan.tests[k].setting == setting:
                 size = plan.tests[k].last_object - plan.tests[k].first_object
-                if cells + size > crowd.weights.shape[1]:
+                if cells + size > learners.weights.shape[1]:
                     break
                 k, cells = k + 1, cells + size
-            tests = part(plan.tests, first, k)
-            weigh(steps, crowd, n, tests, plan.labels, cells, settling, values)
+            tests, values = part(plan.tests, first, k), part(point, *span(point, setting, work))
+            ask(steps, learners, n, tests, plan.labels, cells, settling, values)
             for learner in range(n):
-                record(row(crowd.weights, learner), tests, desk.shares[learner], values[-1], found)
+                weights = row(learners.weights, learner)
+                record(weights, tests, work.shares[learner], values[-1], found)
             settling = False
     return True
 
 
-def weigh(
+def train(
+    plan: Plan, steps: Steps, learners: Learners, work: Workspace, trials: Any, point: Array
+) -> None:
+    """Let one learner learn from trials whose answers are not needed, in as few calls as can be."""
+    unbroken = len(point) == work.parameters and not work.changed_by_answering
+    first = 0
+    while first < len(trials):
+        opening, last = trials[first], len(trials) if unbroken else first + 1
+        while last < len(trials) and trials[last].setting == opening.setting:
+            if work.changed_by_answering and trials[last].asked:
+                break
+            last += 1
+        values = part(point, *span(point, opening.setting, work))
+        if work.changed_by_answering and opening.asked:
+            ask_about_trial(steps, learners, 1, part(trials, first, first + 1), plan.labels, values)
+        learners.odds[0, LAPSE] = values[-1]
+        stretch = part(trials, first, last)
+        call(steps.train, (learners, 1, stretch, plan.labels, plan.answers, values))
+        first = last
+
+
+def ask_about_trial(
+    steps: Steps, learners: Learners, n: int, trial: Any, labels: Array, values: Array
+) -> None:
+    """Fill in the learners' weights for each word of one trial."""
+    shown = trial[0]
+    cells = (shown.last_word - shown.first_word) * (shown.last_object - shown.first_object)
+    if cells > 0:
+        ask(steps, learners, n, trial, labels, cells, True, values)
+
+
+def ask(
     steps: Steps,
-    crowd: Crowd,
+    learners: Learners,
     n: int,
     displays: Any,
     labels: Array,
@@ -148,8 +190,8 @@ def weigh(
     values: Array,
 ) -> None:
     for k in range(n):
-        fill(part(row(crowd.weights, k), 0, cells), 0.0)
-    call(steps.ask, (crowd, n, displays, labels, settling, values))
+        fill(part(row(learners.weights, k), 0, cells), 0.0)
+    call(steps.ask, (learners, n, displays, labels, settling, values))
 
 
 def record(weights: Array, tests: Any, share: float, lapse: float, found: Array) -> None:

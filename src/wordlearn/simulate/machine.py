@@ -1,6 +1,6 @@
 """The few operations that let one compiled loop run any model, whatever its memory holds.
 
-A learner's memory is lodged in one row of a table of bytes: the tuple itself, then each array's
+A learner's memory is stored in one row of a table of bytes: the tuple itself, then each array's
 contents. The loop can therefore copy a learner without knowing its type, and calls a model's
 steps by their addresses. `steps` says what each operation means, in plain Python.
 """
@@ -62,7 +62,7 @@ def clone(_: Any, memories: Any, source: Any, target: Any, room: Any) -> Any:
 
 
 @intrinsic
-def lodge(_: Any, memories: Any, k: Any, memory: Any) -> Any:
+def store(_: Any, memories: Any, k: Any, memory: Any) -> Any:
     """It is copied only if it fits; either way, the room that it needs is returned."""
     _require_arrays(memory)
 
@@ -81,11 +81,11 @@ def lodge(_: Any, memories: Any, k: Any, memory: Any) -> Any:
     return types.int64(memories, types.int64, memory), emit
 
 
-def lodged_as(start: Any, arguments: tuple) -> Any:
-    """`lodged` for the kind of memory that `start` returns."""
+def loader(start: Any, arguments: tuple) -> Any:
+    """`load` for the kind of memory that `start` returns."""
 
     @intrinsic
-    def lodged(typing: Any, memories: Any, k: Any) -> Any:
+    def load(typing: Any, memories: Any, k: Any) -> Any:
         kind = typing.resolve_function_type(typeof(start), arguments, {}).return_type
 
         def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
@@ -100,7 +100,7 @@ def lodged_as(start: Any, arguments: tuple) -> Any:
 
         return kind(memories, types.int64), emit
 
-    return lodged
+    return load
 
 
 def named_as(kind: Any) -> Any:

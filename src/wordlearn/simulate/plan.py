@@ -2,7 +2,7 @@
 
 import zlib
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +13,7 @@ from wordlearn.models.definition import NOTHING, Array
 
 MOST_CELLS = 50_000_000  # words × objects in one condition: 400 MB for a table of strengths
 MOST_PAIRINGS = 50_000_000  # co-occurrences in one condition
+MOST_VARIANTS = 8  # of one list, if each is to be run with all of the list's learners
 
 
 def _fields(names: str, kind: type) -> list[tuple[str, type]]:
@@ -20,18 +21,19 @@ def _fields(names: str, kind: type) -> list[tuple[str, type]]:
 
 
 # A run takes a fresh learner through one list. It has `share` of the learners, fills `outs`
-# columns of the output, and is `answered` if it follows a person's answers in training.
+# columns of the output, and is `answered` if it follows a person's answers in training. Its
+# learners start under `setting`.
 RUN = np.dtype(
     _fields("first_trial trials first_test tests words objects pairings widest", np.int64)
-    + _fields("stream first_out outs answered", np.int64)
+    + _fields("stream first_out outs answered setting", np.int64)
     + _fields("share", np.float64),
     align=True,
 )
-# A display is a trial or a test. Its words and objects are stretches of the plan's labels, and
-# `out` is its first column of the output.
+# A display is a trial or a test. Its words, objects and cues are stretches of the plan's labels,
+# and `out` is its first column of the output. A trial is `asked` if it calls for an answer.
 DISPLAY = np.dtype(
-    _fields("first_word last_word first_object last_object time callback guessed", np.int32)
-    + _fields("target out", np.int32),
+    _fields("first_word last_word first_object last_object last_cue", np.int32)
+    + _fields("time callback guessed target out setting asked", np.int32),
     align=True,
 )
 
@@ -48,7 +50,11 @@ class Plan(NamedTuple):
 
 
 class Run(NamedTuple):
-    """A list of trials, the people who saw it, and the numbers of the tests that follow it."""
+    """A list of trials, the people who saw it, and the numbers of the tests that follow it.
+
+    Its random streams follow the names of the condition and of the `owner`, so that it gives the
+    same result in any company.
+    """
 
     condition: Condition
     trials: tuple[Trial, ...]
@@ -56,24 +62,51 @@ class Run(NamedTuple):
     tests: Sequence[int]
     share: float = 1.0
     answers: Sequence[Answer] = ()
+    owner: str = ""
 
 
-def lists(condition: Condition, people: Sequence[Person]) -> list[Run]:
-    """One run for each list that these people saw, with its share of them."""
-    by_identity = defaultdict(list)
-    by_list: dict[tuple[Trial, ...], list[Person]] = defaultdict(list)
-    for person in people:
-        by_identity[id(person.trials)].append(person)
-    for alike in by_identity.values():  # hashing each person's trials would be slow
-        by_list[alike[0].trials] += alike
+def lists(
+    condition: Condition, people: Sequence[Person], share: Callable[[int], float], by_question: bool
+) -> list[Run]:
+    """Runs for the lists that these people saw. A list that n people saw has `share(n)`.
+
+    A list has a variant for each sequence of settings and, if `by_question`, for each set of
+    questions that people were asked. Its variants have the same learners, and so differ only as
+    their parameters do, unless there are too many to afford.
+    """
     every = range(len(condition.tests))
-    if set(by_list) <= {condition.trials}:
+    if not people:
         return [Run(condition, condition.trials, people, every)]
-    assigned = any(person.responses for person in people)
-    return [
-        Run(condition, trials, own, tests_of(own) if assigned else every, len(own) / len(people))
-        for trials, own in by_list.items()
-    ]
+    numbers = {_content(condition.trials): 0}
+    known: dict[int, tuple[int, tuple[int, ...]]] = {}  # hashing each person's trials would be slow
+    by_list: dict[int, dict[tuple, list[Person]]] = defaultdict(lambda: defaultdict(list))
+    for person in people:
+        if id(person.trials) not in known:
+            number = numbers.setdefault(_content(person.trials), len(numbers))
+            known[id(person.trials)] = number, tuple(trial.setting for trial in person.trials)
+        number, settings = known[id(person.trials)]
+        questions = (_questioned(person), *tests_of([person])) if by_question else ()
+        by_list[number][settings, questions].append(person)
+    alike = set(by_list) == {0} and len(by_list[0]) == 1 and not by_question
+    assigned = not alike and any(person.responses for person in people)
+    runs = []
+    for number, variants in by_list.items():
+        groups = list(variants.values())
+        size, owner = sum(map(len, groups)), groups[0][0].name if number else ""
+        for group in groups:
+            if len(groups) > MOST_VARIANTS:
+                size, owner = len(group), group[0].name
+            tests = tests_of(group) if assigned else every
+            runs.append(Run(condition, group[0].trials, group, tests, share(size), (), owner))
+    return runs
+
+
+def _content(trials: Iterable[Trial]) -> tuple:
+    return tuple((trial.words, trial.objects, trial.callback, trial.cues) for trial in trials)
+
+
+def _questioned(person: Person) -> frozenset[int]:
+    return frozenset(answer.trial for answer in person.answers)
 
 
 def tests_of(people: Iterable[Person]) -> list[int]:
@@ -109,10 +142,14 @@ def make_plan(runs: Iterable[Run], whole: bool) -> tuple[Plan, list[dict[int, in
         for answer in run.answers:
             answers[answer.trial].append(answer)
         first_trial, first_test, first_out, pairings, widest = len(trials), len(tests), out, 0, 1
+        questioned = _questioned(run.people[0]) if run.people else frozenset()
+        recalls = any(trial.callback for trial in run.trials)
         for t, trial in enumerate(run.trials):
             heard, seen = dict.fromkeys(trial.words), dict.fromkeys(trial.objects)
             if (back := trial.callback) and not 0 <= back.trial < t:
                 raise InputError(f"Condition {name!r}: trial {t + 1} calls back a later trial.")
+            if not all(cue in seen for cue in trial.cues):
+                raise InputError(f"Condition {name!r}: trial {t + 1} cues an object not shown.")
             counts = False
             for answer in answers.get(t, ()):
                 if answer.word not in heard or answer.choice not in seen or back:
@@ -122,7 +159,9 @@ def make_plan(runs: Iterable[Run], whole: bool) -> tuple[Plan, list[dict[int, in
                 counts |= answer.scored
             link = (back.trial, back.guessed) if back else (NOTHING, 0)
             shown = *stretch(heard, words), *stretch(seen, objects)
-            trials.append((*shown, t, *link, NOTHING, out if counts else NOTHING))
+            last_cue = stretch(dict.fromkeys(trial.cues), objects)[1]
+            column, questions = out if counts else NOTHING, recalls or t in questioned
+            trials.append((*shown, last_cue, t, *link, NOTHING, column, trial.setting, questions))
             out += counts
             pairings += len(heard) * (len(seen) + bool(back))
             widest = max(widest, len(heard), len(seen) + bool(back))
@@ -134,8 +173,8 @@ def make_plan(runs: Iterable[Run], whole: bool) -> tuple[Plan, list[dict[int, in
             )
         offered = {key: stretch(offer, objects) for key, offer in offers.items()}
         columns.append({})
-        for k, test in zip(run.tests, asked, strict=True):
-            after = len(run.trials) if test.after is None else test.after
+        times = [len(run.trials) if test.after is None else test.after for test in asked]
+        for after, k, test in zip(times, run.tests, asked, strict=True):
             if not 0 <= after <= len(run.trials):
                 raise InputError(
                     f"Condition {name!r}, test of {test.word!r}: there is no trial {after} for "
@@ -149,17 +188,19 @@ def make_plan(runs: Iterable[Run], whole: bool) -> tuple[Plan, list[dict[int, in
                     "not offered."
                 ) from None
             shown = *stretch([test.word], words), *offered[id(test.alternatives)]
-            tests.append((*shown, after, NOTHING, 0, NOTHING if whole else target, out))
+            wanted = NOTHING if whole else target
+            tests.append((*shown, shown[-1], after, NOTHING, 0, wanted, out, test.setting, True))
             columns[-1][k] = out
             out += len(test.alternatives) if whole else 1
-        tests[first_test:] = sorted(tests[first_test:], key=lambda test: test[4])
-        # Random streams follow names, so a run gives the same result in any company.
-        own = run.people[0].name if run.answers or run.trials != run.condition.trials else ""
-        stream = zlib.crc32(f"{name}{own and ' '}{own}".encode())
+        order = np.lexsort((run.tests, times)).tolist()
+        tests[first_test:] = [tests[first_test + i] for i in order]
+        opening = [*run.trials[:1], *(asked[i] for i in order[:1])]
+        setting = opening[0].setting if opening else 0  # type: ignore[attr-defined]
+        stream = zlib.crc32((f"{name} {run.owner}" if run.owner else name).encode())
         extent = first_trial, len(run.trials), first_test, len(asked)
         sizes = len(words), len(objects), pairings, widest
         outs = first_out, out - first_out
-        rows.append((*extent, *sizes, stream, *outs, bool(run.answers), run.share))
+        rows.append((*extent, *sizes, stream, *outs, bool(run.answers), setting, run.share))
     beside = np.full(len(labels) + 1, NOTHING, np.int32), np.zeros(len(labels) + 1, bool)
     places, positions, scored = np.array(given, int).reshape(-1, 3).T
     beside[0][places], beside[1][places] = positions, scored

@@ -1,4 +1,4 @@
-"""A model's three steps for a crowd of learners. Only these are compiled anew for each model."""
+"""A model's three steps, for several learners at once. Only these are compiled for each model."""
 
 import copy
 from typing import Any, NamedTuple
@@ -14,7 +14,7 @@ choose: Any = None
 by_name: Any = None  # turns a row of values into `p`
 
 
-class Crowd(NamedTuple):
+class Learners(NamedTuple):
     """Learners who go through a list side by side. Every array has a row for each."""
 
     memories: Any
@@ -24,38 +24,44 @@ class Crowd(NamedTuple):
     weights: Array
 
 
-def begin(crowd: Crowd, n: int, run: Any, values: Array) -> int:
+def begin(learners: Learners, n: int, run: Any, values: Array) -> int:
     """Give the first n learners fresh memories. Returns the most room that one needs."""
     p, room = by_name(values), 0
     for k in range(n):
-        rng = part(crowd.rng, k, k + 1)
+        rng = part(learners.rng, k, k + 1)
         size = Size(run.words, run.objects, run.trials, run.pairings, run.widest, rng)
-        room = max(room, lodge(crowd.memories, k, start(size, p)))
+        room = max(room, store(learners.memories, k, start(size, p)))
     return room
 
 
-def train(crowd: Crowd, n: int, trials: Any, labels: Array, answers: Array, values: Array) -> int:
+def train(
+    learners: Learners, n: int, trials: Any, labels: Array, answers: Array, values: Array
+) -> int:
     """Let them learn from these trials."""
     p = by_name(values)
     for k in range(n):
-        memory, rng = lodged(crowd.memories, k), part(crowd.rng, k, k + 1)
-        picks, odds = row(crowd.picks, k), row(crowd.odds, k)
+        memory, rng = load(learners.memories, k), part(learners.rng, k, k + 1)
+        picks, odds = row(learners.picks, k), row(learners.odds, k)
         for t in range(len(trials)):
             trial = trials[t]
             words = part(labels, trial.first_word, trial.last_word)
             objects = part(labels, trial.first_object, trial.last_object)
             given = part(answers, trial.first_word, trial.last_word)
-            scene = Scene(words, objects, trial.time + 0, rng, picks, given, odds)
+            cues = part(labels, trial.last_object, trial.last_cue)
+            own = part(picks, 0, len(words))
+            scene = Scene(words, objects, trial.time + 0, rng, own, given, odds, cues)
             if learn(memory, scene, p) is not None:
                 raise InputError("learn must change `memory` in place, and return nothing.")
     return 0
 
 
-def ask(crowd: Crowd, n: int, displays: Any, labels: Array, first: bool, values: Array) -> int:
+def ask(
+    learners: Learners, n: int, displays: Any, labels: Array, first: bool, values: Array
+) -> int:
     """Fill in their weights for each word of these displays, one after another."""
     p, time = by_name(values), displays[0].time + 0
     for k in range(n):
-        memory, weights, at = lodged(crowd.memories, k), row(crowd.weights, k), 0
+        memory, weights, at = load(learners.memories, k), row(learners.weights, k), 0
         if first and settle(memory, time, p) is not None:
             raise InputError("settle must change `memory` in place, and return nothing.")
         for d in range(len(displays)):
@@ -84,12 +90,12 @@ def row(table: Array, k: int) -> Array:
     return table[k]
 
 
-def lodge(memories: Any, k: int, memory: Any) -> int:
+def store(memories: Any, k: int, memory: Any) -> int:
     memories[k] = memory
     return 0
 
 
-def lodged(memories: Any, k: int) -> Any:
+def load(memories: Any, k: int) -> Any:
     return memories[k]
 
 
