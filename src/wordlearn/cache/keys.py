@@ -5,11 +5,8 @@ Code is keyed on the tokens of whole files: a function's own, and those that it 
 
 import dataclasses
 import hashlib
-import io
 import re
-import tokenize
 import uuid
-from collections.abc import Iterator
 from functools import cache, partial
 from importlib import import_module
 from pathlib import Path
@@ -19,13 +16,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from wordlearn.cache.source import code_tokens, imports
+
 # Imports are not followed into code that only supplies, stores or shows a computation's models
 # and data. Those enter a key themselves.
 _OUTSIDE = re.compile(
     r"wordlearn\.(models$|(cache|cli|datasets|display|downloads|errors|files|readers|settings"
     r"|workers|models\.users)(\.|$))"
 )
-_IMPORT = re.compile(r"^ *(?:from ([\w.]+) import (\([^)]*\)|.*)|import ([\w.]+))", re.M)
 _PROCESS = uuid.uuid4().hex
 
 _folders: dict[str, Path] = {}
@@ -77,7 +75,7 @@ def of_module(name: str) -> str:
         # Once a file is edited, this process may be running either version of it.
         edited = (_PROCESS, stamp) if stamp != _as_imported.get(path) else None
         digests.append((module, _of_file(path, stamp), edited))
-        waiting += (imported := _imports(path, stamp) - seen)
+        waiting += (imported := _imports(module, path, stamp) - seen)
         seen |= imported
     return digest(sorted(digests))
 
@@ -128,50 +126,18 @@ def _path(module: str) -> Path | None:
 
 
 @cache
-def _imports(path: Path, stamp: tuple[int, int]) -> frozenset[str]:
+def _imports(module: str, path: Path, stamp: tuple[int, int]) -> frozenset[str]:
+    package = module if path.name == "__init__.py" else module.rpartition(".")[0]
     modules = set()
-    for source, names, whole in _IMPORT.findall(path.read_text("utf8")):
-        for name in re.findall(r"\w+", re.sub(r"#.*|\bas \w+", "", names)):
-            modules.add(f"{source}.{name}" if _path(f"{source}.{name}") else source)
-        modules.add(whole)
+    for origin, name in imports(path.read_text("utf8"), package):
+        is_submodule = name and _path(f"{origin}.{name}")
+        modules.add(f"{origin}.{name}" if is_submodule else origin)
     return frozenset(name for name in modules if _path(name) and not _OUTSIDE.match(name))
 
 
 @cache
 def _of_file(path: Path, stamp: tuple[int, int]) -> str:
-    kept = []
-    for statement in _statements(path.read_text("utf8")):
-        quoted = [token[-1] in "'\"" for token in statement]
-        words = [token for token, text in zip(statement, quoted, strict=True) if not text]
-        if words[:1] == ["raise"]:
-            kept.append(words)
-        elif words:
-            kept.append(statement)
-    return digest(kept)
-
-
-def _statements(source: str) -> Iterator[list[str]]:
-    """Each logical line's tokens, with changes of indentation as lines of their own."""
-    lines, depth, opened = source.split("\n"), 0, (0, 0)
-    statement: list[str] = []
-    for token in tokenize.generate_tokens(io.StringIO(source).readline):
-        kind = tokenize.tok_name[token.type]
-        # From Python 3.12 on, an f-string is many tokens. Put it together again.
-        if kind == "FSTRING_START":
-            opened, depth = opened if depth else token.start, depth + 1
-        elif kind == "FSTRING_END" and not (depth := depth - 1):
-            spanned = [*lines[opened[0] - 1 : token.end[0] - 1], lines[token.end[0] - 1]]
-            spanned[-1] = spanned[-1][: token.end[1]]
-            statement.append("\n".join(spanned)[opened[1] :])
-        elif depth or kind in ("COMMENT", "NL", "ENDMARKER"):
-            continue
-        elif kind in ("INDENT", "DEDENT"):
-            yield [kind]
-        elif kind == "NEWLINE":
-            yield statement
-            statement = []
-        else:
-            statement.append(token.string)
+    return digest(code_tokens(path.read_text("utf8")))
 
 
 adopt("wordlearn")
