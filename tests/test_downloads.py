@@ -1,12 +1,16 @@
 import csv
 import hashlib
 import re
+import shutil
 import socket
+import ssl
+import subprocess
 import tempfile
 import threading
 import time
 from email.utils import formatdate
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from importlib.util import find_spec
 
 import pytest
 
@@ -105,9 +109,57 @@ def test_an_unreachable_server_is_named(server, tmp_path, monkeypatch):
         deaf.bind(("127.0.0.1", 0))
         host = f"http://127.0.0.1:{deaf.getsockname()[1]}"
         monkeypatch.setattr(downloads, "HOST", host)
-        with pytest.raises(InputError, match=f"{host}.*the connection failed"):
+        with pytest.raises(InputError, match=f"{host}.*the connection failed .*refused"):
             downloads.fetch(NAME)
     assert files_in(tmp_path) == []
+
+
+@pytest.mark.parametrize(
+    ("variable", "value", "message"),
+    [
+        ("http_proxy", "socks5://me:hidden@{server}", "SOCKS support.*pip install pysocks"),
+        ("http_proxy", "http://me:hidden@{server}:x", "proxy cannot be used.*HTTPS_PROXY"),
+        ("http_proxy", "http://me:hidden@{deaf}", "proxy failed .*refused.*HTTPS_PROXY"),
+        ("REQUESTS_CA_BUNDLE", "missing.pem", "missing.pem.*Set REQUESTS_CA_BUNDLE"),
+    ],
+    ids=["socks", "mistyped proxy", "absent proxy", "absent certificate"],
+)
+def test_a_fault_of_the_set_up_is_named(server, monkeypatch, variable, value, message):
+    if "socks" in value and find_spec("socks"):
+        pytest.skip("SOCKS proxies are supported here")
+    if "proxy" in variable:
+        monkeypatch.setenv("no_proxy", "")
+    else:
+        monkeypatch.setattr(downloads, "HOST", downloads.HOST.replace("http", "https"))
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        ports = {"server": server.server_port, "deaf": deaf.getsockname()[1]}
+        places = {name: f"127.0.0.1:{port}" for name, port in ports.items()}
+        monkeypatch.setenv(variable, value.format(**places))
+        with pytest.raises(InputError, match=message) as caught:
+            downloads.fetch(NAME)
+    assert not re.search("hidden|later", str(caught.value))
+
+
+@pytest.mark.skipif(not shutil.which("openssl"), reason="openssl makes the certificate")
+def test_the_advice_for_a_private_certificate_works(server, tmp_path, monkeypatch):
+    certificate, key = tmp_path / "lab.pem", tmp_path / "lab.key"
+    request = "req -x509 -newkey rsa:2048 -nodes -subj /CN=lab -addext subjectAltName=IP:127.0.0.1"
+    command = ["openssl", *request.split(), "-out", certificate, "-keyout", key]
+    subprocess.run(command, check=True, capture_output=True)
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(certificate, key)
+
+    def accept():
+        connection, address = server.socket.accept()
+        return context.wrap_socket(connection, server_side=True), address
+
+    server.get_request = accept
+    monkeypatch.setattr(downloads, "HOST", downloads.HOST.replace("http", "https"))
+    with pytest.raises(InputError, match="self.signed certificate.*Set REQUESTS_CA_BUNDLE"):
+        downloads.fetch(NAME)
+    monkeypatch.setenv("REQUESTS_CA_BUNDLE", str(certificate))
+    assert downloads.fetch(NAME).read_bytes() == CONTENT
 
 
 def test_passing_faults_are_retried_with_backoff(server):

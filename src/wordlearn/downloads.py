@@ -4,6 +4,7 @@ import atexit
 import csv
 import hashlib
 import os
+import re
 import shutil
 import sys
 import tempfile
@@ -21,6 +22,15 @@ HOST = "https://raw.githubusercontent.com"
 BACKOFF = (1, 2, 4, 8)  # seconds before each further attempt
 LONGEST_WAIT = 120  # seconds; past this, the user is told when to come back
 TIMEOUT = 30  # seconds of silence
+
+LATER = "Try again later"
+CERTIFICATE = "Set REQUESTS_CA_BUNDLE to a file that holds your network's own certificate"
+PROXY = "Check the proxy in HTTPS_PROXY or ALL_PROXY"
+SOCKS = f"{PROXY} (a SOCKS proxy needs `pip install pysocks`)"
+
+
+class _Failed(Exception):
+    """A download's cause of failure, and its remedy."""
 
 
 @cache
@@ -44,9 +54,10 @@ def fetch(name: str) -> Path:
         return spare
     try:
         content = _download(url, source["sha256"])
-    except ConnectionError as error:
+    except _Failed as failure:
+        cause, remedy = failure.args
         raise InputError(
-            f"Could not download {url}: {error}. Try again later, or set WORDLEARN_MIRROR to a "
+            f"Could not download {url}: {cause}. {remedy}, or set WORDLEARN_MIRROR to a "
             f"folder that holds {name}."
         ) from None
     return _save(path, content)
@@ -76,13 +87,20 @@ def _download(url: str, checksum: str) -> bytes:
     from urllib3.exceptions import InvalidHeader
 
     for backoff in [*BACKOFF, None]:
-        asked = 0.0
+        asked, remedy = 0.0, LATER
         try:
             reply = requests.get(url, timeout=TIMEOUT)
         except requests.exceptions.SSLError as error:
-            raise ConnectionError(f"no secure connection could be made ({error})") from None
-        except requests.RequestException:
-            cause = "the connection failed"
+            cause = f"no secure connection could be made ({_reason(error)})"
+            raise _Failed(cause, CERTIFICATE) from None
+        except ValueError as error:  # our own address is sound, so this is the proxy's
+            raise _Failed(f"the proxy cannot be used ({_reason(error)})", SOCKS) from None
+        except requests.exceptions.ProxyError as error:
+            cause, remedy = f"the proxy failed ({_reason(error)})", PROXY
+        except requests.RequestException as error:
+            cause = f"the connection failed ({_reason(error)})"
+        except OSError as error:  # requests cannot find the certificates that it was told to use
+            raise _Failed(_reason(error), CERTIFICATE) from None
         else:
             if reply.ok and _checksum(reply.content) == checksum:
                 return reply.content
@@ -90,17 +108,24 @@ def _download(url: str, checksum: str) -> bytes:
             if reply.ok:
                 cause = "it arrived corrupt, with the wrong checksum"
             elif reply.status_code not in (408, 429) and reply.status_code < 500:
-                raise ConnectionError(cause)
+                raise _Failed(cause, LATER)
             with suppress(InvalidHeader):
                 asked = Retry().parse_retry_after(reply.headers.get("Retry-After", "0"))
         if asked > LONGEST_WAIT:
-            raise ConnectionError(f"{cause}, and asks for a wait of {asked / 60:.0f} minutes")
+            raise _Failed(f"{cause}, and asks for a wait of {asked / 60:.0f} minutes", LATER)
         if backoff is not None:
             wait = max(backoff, asked)
             if settings.progress:
                 print(f"Downloading {url}: {cause}. Retrying in {wait:.0f} s.", file=sys.stderr)
             sleep(wait)
-    raise ConnectionError(f"{cause}, on the last of {len(BACKOFF) + 1} attempts")
+    raise _Failed(f"{cause}, on the last of {len(BACKOFF) + 1} attempts", remedy)
+
+
+def _reason(error: BaseException) -> str:
+    """The words of the first error in a chain, without any password in a proxy's address."""
+    while earlier := error.__cause__ or error.__context__:
+        error = earlier
+    return re.sub(r"(?<=//)\S*@", "", str(error)).rstrip(".")
 
 
 _spares: dict[Path, Path] = {}  # copies that last for this process, where the cache took none
