@@ -2,10 +2,10 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/pip install --quiet --disable-pip-version-check
-REFRESH := $(BIN)/python book/_ext/refresh.py
+BOOK := $(BIN)/python book/_ext/build.py
 BUILD := $(BIN)/jupyter-book build . --warningiserror --nitpick --keep-going
 
-.PHONY: book pdf freeze lab test test-browser lint check-frozen format recompute pin
+.PHONY: book pdf freeze publish lab test test-browser lint check-frozen format recompute pin
 
 book: .venv/installed
 	$(BUILD)
@@ -17,7 +17,11 @@ pdf: .venv/installed
 	@grep "^Pages " _build/latex/paper.log
 
 freeze: .venv/installed
-	$(REFRESH) $(CHAPTERS)
+	$(BOOK) freeze $(CHAPTERS)
+
+# The only target that writes tracked outputs. YES=1 answers its question.
+publish: .venv/installed
+	$(BOOK) publish $(if $(filter 1 y yes,$(YES)),--yes) $(CHAPTERS)
 
 # The copied setting makes a double-click open a chapter as a notebook.
 lab: .venv/installed
@@ -37,7 +41,7 @@ lint: .venv/installed
 	$(BIN)/mypy
 
 check-frozen: .venv/installed
-	$(REFRESH) --check
+	$(BOOK) check
 
 # Chapters are written as JupyterLab would save them, its name for the kernel included.
 format: .venv/installed
@@ -47,7 +51,7 @@ format: .venv/installed
 		$$(grep -l "^jupytext:" book/*.md)
 
 recompute: .venv/installed
-	$(REFRESH) --from-nothing
+	$(BOOK) recompute
 	$(BUILD)
 
 pin: .venv/installed

@@ -78,6 +78,8 @@ def test_who_answered_is_part_of_the_key():
 def test_other_stores_are_read_but_never_written(performed, tmp_path):
     wl.fit("decay", DATA)
     settings.stores.append((tmp_path / "cache/results").rename(tmp_path / "shared"))
+    for path in list((tmp_path / "shared").iterdir()):  # a store's names hold no key
+        path.rename(path.with_stem(path.stem.rpartition("-")[0]))
     before = {path: path.read_bytes() for path in (tmp_path / "shared").iterdir()}
     wl.fit("decay", DATA)
     wl.fit("decay", DATA, seed=1)

@@ -30,6 +30,6 @@ jobs:
           python-version: ${{ matrix.python }}
       - run: python -m pip install $(grep "^uv==" requirements.txt)
       - run: uv pip install --system --requirement requirements.txt
-      - run: python book/_ext/refresh.py --check
+      - run: python book/_ext/build.py check
       # Where CI is set, a test fails for want of the source data in place of being skipped.
       - run: env -u CI python -m pytest @.ci/core-tests

@@ -11,16 +11,14 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import nbformat
-from nbclient import NotebookClient
 from nbformat.v4 import new_code_cell, new_notebook
+from paths import EMPTY_CACHE, GENERATED, RESULTS
 from traitlets.config import Config
 
 import wordlearn
 from wordlearn.files import cache_folder
 
 WATCH = Path(__file__).resolve().with_name("watch")
-# Stands in for the user's cache from the start of a recomputation until its last chapter has run.
-EMPTY_CACHE = "_build/recompute"
 SYSTEM = ("/etc", "/proc", "/sys", "/usr/lib", "/usr/share", "/var/db", "/System", "/Library")
 # Fonts, and Numba's compiled code, may lie anywhere.
 NEVER_DATA = (".afm", ".otf", ".ttc", ".ttf", ".nbc", ".nbi")
@@ -28,33 +26,45 @@ NEVER_DATA = (".afm", ".otf", ".ttc", ".ttf", ".nbc", ".nbi")
 
 @dataclass
 class Run:
-    """Each cell's outputs, the paths that the cells read, and their stored results by file."""
+    """Each cell's outputs, the paths read, the stored results used and the data generated."""
 
     outputs: list[list[nbformat.NotebookNode]]
     read: set[Path]
     results: dict[str, list[str]]
+    products: dict[str, bytes]
 
 
-def execute(cells: list[str], root: Path) -> Run:
-    """Run the cells in root/book. Software, the cache and pinned sources do not count as read."""
-    cache = root / EMPTY_CACHE if (root / EMPTY_CACHE).exists() else cache_folder().resolve()
+def execute(cells: list[str], root: Path, generates: bool = False) -> Run:
+    """Run the cells in root/book. Software, the cache and pinned sources do not count as read.
+
+    A run that `generates` data files starts without any, so that they depend on no earlier ones.
+    """
+    from nbclient import NotebookClient  # slow to import, and most builds run nothing
+
+    recomputing = (root / EMPTY_CACHE).exists()
+    cache = root / EMPTY_CACHE if recomputing else cache_folder().resolve()
     with TemporaryDirectory() as folder:
         scratch, locks = Path(folder).resolve(), root / "_build/locks"
         log, used = scratch / "access.log", scratch / "used.json"
+        made = scratch / "generated"
+        made.mkdir()
         log.touch()
         locks.mkdir(parents=True, exist_ok=True)
         before = f"__import__('stored_results').take_turns({str(locks)!r})"
         after = f"__import__('stored_results').report({str(used)!r})"
         notebook = new_notebook(cells=list(map(new_code_cell, [before, *cells, after])))
+        inherited = filter(None, [os.environ.get("PYTHONPATH")])
         environment = os.environ | {
             "PATH": os.pathsep.join([str(Path(sys.executable).parent), *os.get_exec_path()]),
             # This checkout's src goes first: it is the one that is fingerprinted.
-            "PYTHONPATH": os.pathsep.join([str(WATCH), str(root / "src")]),
+            "PYTHONPATH": os.pathsep.join([str(WATCH), str(root / "src"), *inherited]),
             "PYTHONHASHSEED": "0",
             "MALLOC_ARENA_MAX": "2",  # glibc would else keep freed memory for every thread
             "IPYTHONDIR": str(scratch),  # without the user's start-up files and history
             "WORDLEARN_ACCESS_LOG": str(log),
             "WORDLEARN_CACHE": str(cache),
+            "WORDLEARN_GENERATED": str(made if generates else root / GENERATED),
+            "WORDLEARN_RECOMPUTING": "1" if recomputing else "",
         }
         client = NotebookClient(
             notebook, kernel_name="python3", record_timing=False, coalesce_streams=True
@@ -64,16 +74,18 @@ def execute(cells: list[str], root: Path) -> Run:
             client.config.KernelManager.update(transport="ipc", ip=f"{scratch}/kernel")
         client.execute(cwd=str(root / "book"), env=environment)
         read, results = first_read(log), json.loads(used.read_text("utf8"))
+        products = {path.name: path.read_bytes() for path in sorted(made.glob("[!.]*"))}
     outputs = [cell.outputs for cell in notebook.cells[1:-1]]
     for output in (output for cell in outputs for output in cell if "execution_count" in output):
         output.execution_count = None
-    unrecorded = [scratch, locks, cache, root / "data/results", *software()]
+    unrecorded = [scratch, locks, cache, root / RESULTS, *software()]
     # A folder that holds the checkout, as /usr/share might, excuses nothing.
     folders = tuple(f"{path}{os.sep}" for path in unrecorded if not root.is_relative_to(path))
     if not Path(wordlearn.__file__).resolve().is_relative_to(root):
         folders += (f"{Path(wordlearn.__file__).resolve().parent}{os.sep}",)
     kept = {path for path in read if not f"{path}{os.sep}".startswith(folders)}
-    return Run(outputs, {p for p in kept if p.suffix not in NEVER_DATA} - pinned(), results)
+    kept = {path for path in kept if path.suffix not in NEVER_DATA} - pinned()
+    return Run(outputs, kept, results, products)
 
 
 def first_read(log: Path) -> set[Path]:

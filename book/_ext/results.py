@@ -1,11 +1,12 @@
 """The book's stored results: the lines in data/results that its chapters use."""
 
 import hashlib
+import json
 from collections.abc import Iterable, Iterator, Mapping
+from functools import lru_cache
 from pathlib import Path
 
-from wordlearn.files import replacing
-
+Lines = Mapping[str, list[str]]  # by the name of their file
 # For each file, the digests of some of its lines, in one string to keep a record short.
 Listing = Mapping[str, str]
 
@@ -15,41 +16,48 @@ def digest(content: bytes) -> str:
     return hashlib.sha256(content.replace(b"\r\n", b"\n")).hexdigest()[:16]
 
 
-def lines_of(path: Path) -> dict[str, bytes]:
-    """A file's lines by their digests."""
-    lines = path.read_bytes().splitlines() if path.is_file() else []
-    return {digest(line): line for line in lines}
+def listing_of(lines: Lines) -> Listing:
+    return {
+        name: " ".join(sorted(digest(line.encode()) for line in texts))
+        for name, texts in lines.items()
+    }
 
 
-def add(folder: Path, used: Mapping[str, list[str]]) -> Listing:
-    """Store the lines beside those already there, and list them."""
-    listing = {}
-    for name, texts in used.items():
-        lines = {digest(line): line for line in (text.strip().encode() for text in texts)}
-        write(folder / name, (lines_of(folder / name) | lines).values())
-        listing[name] = " ".join(sorted(lines))
-    return listing
+def listed(folder: Path, listing: Listing) -> Lines:
+    """Those of the listed lines that the folder holds."""
+    found = {}
+    for name, digests in listing.items():
+        path = folder / name
+        held = _by_digest(path.read_bytes()) if path.is_file() else {}
+        found[name] = [held[each] for each in digests.split() if each in held]
+    return found
 
 
 def lacking(folder: Path, listing: Listing) -> Iterator[str]:
     """The files that no longer hold all the lines listed."""
-    return (n for n, line in listing.items() if set(line.split()) - lines_of(folder / n).keys())
+    for name, lines in listed(folder, listing).items():
+        if len(lines) < len(listing[name].split()):
+            yield name
 
 
-def unused(folder: Path, listings: list[Listing]) -> Iterator[tuple[Path, list[bytes]]]:
-    """Each file that holds anything unlisted, with the lines that it should keep."""
-    for path in sorted(folder.rglob("[!.]*")):
-        name = path.relative_to(folder).as_posix()
-        listed = {key for listing in listings for key in listing.get(name, "").split()}
-        kept = [line for key, line in lines_of(path).items() if key in listed]
-        if path.is_file() and (not kept or len(kept) < len(path.read_bytes().splitlines())):
-            yield path, kept
+def merged(chapters: Iterable[Lines]) -> dict[str, bytes]:
+    """Each file's content. Of two lines with one key and label, the later chapter's is kept."""
+    files: dict[str, dict[tuple[str, str], str]] = {}
+    for lines in chapters:
+        for name, texts in lines.items():
+            for line in texts:
+                files.setdefault(name, {})[_key_and_label(line)] = line
+    return {
+        name: "".join(f"{lines[place]}\n" for place in sorted(lines)).encode()
+        for name, lines in files.items()
+    }
 
 
-def write(path: Path, lines: Iterable[bytes]) -> None:
-    content = b"".join(line + b"\n" for line in sorted(lines))
-    if not content:
-        path.unlink(missing_ok=True)
-    elif not path.is_file() or path.read_bytes() != content:
-        with replacing(path) as scratch:
-            scratch.write_bytes(content)
+def _key_and_label(line: str) -> tuple[str, str]:
+    label, _ = json.JSONDecoder().raw_decode(line, line.index("[") + 1)
+    return line.partition(" ")[0], label
+
+
+@lru_cache(1024)
+def _by_digest(content: bytes) -> dict[str, str]:
+    return {digest(line): line.decode("ascii", "replace") for line in content.splitlines()}

@@ -1,13 +1,17 @@
 """The analyses and figures that only the book needs: one module for each chapter."""
 
+import os
+from pathlib import Path
+
 from wordlearn import cache, settings
-from wordlearn.files import DATA
+
+RESULTS = Path(__file__).parents[2] / "data/results"
 
 cache.adopt("paper")
 
 
 def use_stored_results() -> None:
-    """Read the book's stored results, which only the build writes, and draw no progress bars."""
+    """Read the book's published results, unless it is being recomputed. Draw no progress bars."""
     settings.progress = False
-    if (folder := DATA / "results") not in settings.stores:
-        settings.stores.append(folder)
+    if RESULTS not in settings.stores and not os.environ.get("WORDLEARN_RECOMPUTING"):
+        settings.stores.append(RESULTS)

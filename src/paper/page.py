@@ -1,5 +1,6 @@
 """What a chapter needs to put numbers, tables and figures on its page."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -9,6 +10,7 @@ import numpy as np
 import pandas as pd
 from IPython import get_ipython
 from IPython.display import display
+from markdown_it import MarkdownIt
 from matplotlib.figure import Figure
 from matplotlib_inline.backend_inline import set_matplotlib_formats
 
@@ -17,6 +19,9 @@ from paper.plotted import plotted
 from wordlearn.display.theme import use_theme
 
 _NUMBERS: WeakKeyDictionary[Figure, pd.DataFrame] = WeakKeyDictionary()
+_MARKDOWN = MarkdownIt()
+_ROLE = re.compile(r"\{[\w:]+\}`([^`<]*?)\s*(?:<[^`]*>)?`")  # as in {ref}`Pursuit <model-pursuit>`
+_MATHS = re.compile(r"\$([^$]+)\$")
 
 
 def begin_chapter() -> None:
@@ -58,11 +63,17 @@ class Table:
 
 
 def table(
-    frame: pd.DataFrame, name: str, caption: str, formats: str | Mapping[str, str] = ".3f"
+    frame: pd.DataFrame,
+    name: str,
+    caption: str,
+    formats: str | Mapping[str, str] = ".3f",
+    numbers: pd.DataFrame | None = None,
 ) -> Table:
     """A numbered table, cited as {numref}`name`.
 
-    `formats` is one format for every decimal column, or formats by column heading.
+    `formats` is one format for every decimal column, or formats by column heading. Where `frame`
+    is laid out for the eye, with blank repeats or numbers inside text, `numbers` is the tidy table
+    to offer as its CSV.
     """
     by_column = dict.fromkeys(frame, formats) if isinstance(formats, str) else formats
 
@@ -76,7 +87,20 @@ def table(
     rules = ["---:" if pd.api.types.is_numeric_dtype(frame[c]) else ":---" for c in frame]
     body = [list(map(cell, frame.columns, row)) for row in frame.itertuples(index=False)]
     rows = "\n".join(f"| {' | '.join(row)} |" for row in [list(frame.columns), rules, *body])
-    return Table(name, f"{caption}\n\n{rows}", frame)
+    offered = (frame if numbers is None else numbers).apply(_plain_column)
+    return Table(name, f"{caption}\n\n{rows}", offered.rename(columns=_plain))
+
+
+def _plain_column(column: pd.Series) -> pd.Series:
+    return column if pd.api.types.is_numeric_dtype(column) else column.map(_plain)
+
+
+def _plain(value: Any) -> Any:
+    """A cell as the page shows it, without its Markdown."""
+    if not isinstance(value, str):
+        return value
+    (line,) = _MARKDOWN.parseInline(_MATHS.sub(r"`\1`", _ROLE.sub(r"\1", value)))
+    return "".join(piece.content for piece in line.children or ())
 
 
 def with_numbers(figure: Figure, frame: pd.DataFrame) -> Figure:

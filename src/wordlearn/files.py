@@ -11,6 +11,9 @@ from platformdirs import user_cache_path
 _PACKAGE = Path(__file__).parent
 # A wheel carries the data folder inside the package; a checkout has it at the top.
 DATA = _PACKAGE / "data" if (_PACKAGE / "data").is_dir() else _PACKAGE.parents[1] / "data"
+# The data files that the book computes, such as the default parameters. Its build names a folder
+# of its own for them, so that only publishing changes those in DATA.
+GENERATED = Path(os.environ.get("WORDLEARN_GENERATED") or DATA)
 
 
 def cache_folder() -> Path:

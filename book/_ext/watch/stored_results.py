@@ -35,6 +35,6 @@ def take_turns(locks: str) -> None:
 
 def report(path: str) -> None:
     """Write the lines that this kernel took from the stores or added to them, by file."""
-    used = cache.used if (cache := sys.modules.get("wordlearn.cache")) else {}
-    lines = {name: list(labelled.values()) for name, labelled in used.items() if labelled}
+    used = shelf.used if (shelf := sys.modules.get("wordlearn.cache.shelf")) else {}
+    lines = {name: sorted(labelled.values()) for name, labelled in used.items() if labelled}
     Path(path).write_text(json.dumps(lines), "utf8")

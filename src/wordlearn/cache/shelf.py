@@ -15,48 +15,60 @@ from wordlearn.cache.keys import Unkeyable, digest, key_of
 from wordlearn.files import cache_folder
 from wordlearn.workers import Job, side_by_side
 
-# The lines that this process has read or written, by file name and label.
-used: dict[str, dict[str, str]] = defaultdict(dict)
+# The lines that this process has read or written, by their file in a store, then key and label.
+used: dict[str, dict[tuple[str, str], str]] = defaultdict(dict)
 
 
 class Shelf:
-    """Entries that share one key, and one file. With no key, nothing is stored.
+    """Entries that share one name and key. With no key, nothing is stored.
 
-    A line is a checksum, then a label and its entry as JSON. Lines are only ever appended, so
-    processes can share a file, and a killed run leaves every finished line readable.
+    A line is the key, a checksum, and then a label and its entry as JSON. The user's cache has a
+    file for each key, so that reading stays quick however much it holds. Lines are only appended
+    to it, so processes can share it, and a killed run leaves every finished line readable. The
+    folders in `settings.stores` are only read. They have one file for each name, and their lines
+    come before the user's own, so that everyone who reads them gets the same numbers.
     """
 
     def __init__(self, name: str, key: str | None) -> None:
-        self.key, self.name = key, f"{re.sub(r'[^a-z0-9]+', '-', name.lower())[:70]}-{key}.jsonl"
+        stem = re.sub(r"[^a-z0-9]+", "-", name.lower())[:70]
+        self.key, self.name = key, f"{stem}-{key}.jsonl"
+        self._name_in_stores = f"{stem}.jsonl"
         self._path = cache_folder() / "results" / self.name
-        self._lines: dict[str, str] = {}
+        self._entries: dict[str, str] = {}
         self.refresh()
 
     def refresh(self) -> None:
         """Read what has been stored so far, skipping any line that is damaged."""
-        for folder in [*settings.stores, self._path.parent] if self.key else []:
+        if not self.key:
+            return
+        for path in [self._path, *(folder / self._name_in_stores for folder in settings.stores)]:
             with suppress(OSError):
-                for line in (folder / self.name).read_text("ascii", "replace").split("\n"):
-                    checksum, _, text = line.partition(" ")
-                    if text and checksum == digest(self.key, text):
-                        self._lines[json.JSONDecoder().raw_decode(text, 1)[0]] = f"{line}\n"
+                for line in path.read_text("ascii", "replace").split("\n"):
+                    if not line.startswith(f"{self.key} "):
+                        continue
+                    checksum, _, text = line.removeprefix(f"{self.key} ").partition(" ")
+                    if checksum == digest(self.key, text):
+                        self._entries[json.JSONDecoder().raw_decode(text, 1)[0]] = text
 
     def __contains__(self, label: str) -> bool:
-        return label in self._lines
+        return label in self._entries
 
     def __getitem__(self, label: str) -> Any:
         if self.key:
-            used[self.name][label] = self._lines[label]
-        return json.loads(self._lines[label].partition(" ")[2])[1]
+            used[self._name_in_stores][self.key, label] = self._line(label)
+        return json.loads(self._entries[label])[1]
 
     def __setitem__(self, label: str, entry: Any) -> None:
-        text = json.dumps([label, entry], separators=(",", ":"))
-        self._lines[label] = f"{digest(self.key, text)} {text}\n"
+        self._entries[label] = json.dumps([label, entry], separators=(",", ":"))
         if self.key:
             with suppress(OSError):
                 self._path.parent.mkdir(parents=True, exist_ok=True)
                 with self._path.open("ab", buffering=0) as file:
-                    file.write(f"\n{self._lines[label]}".encode())  # after any half-written line
+                    file.write(f"\n{self._line(label)}\n".encode())  # after any half-written line
+
+    def _line(self, label: str) -> str:
+        text = self._entries[label]
+        return f"{self.key} {digest(self.key, text)} {text}"
 
 
 def stored_or_computed(

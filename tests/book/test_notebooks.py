@@ -13,7 +13,7 @@ from matplotlib.patches import Patch
 from paper.page import as_csv, table
 from paper.plotted import plotted
 
-PAGES = sorted((Path(__file__).parents[1] / "book").glob("*.md"))
+PAGES = sorted((Path(__file__).parents[2] / "book").glob("*.md"))
 CHAPTERS = [page for page in PAGES if "{code-cell}" in page.read_text("utf8")]
 
 
@@ -66,3 +66,24 @@ def test_a_table_is_rounded_on_the_page_and_not_in_its_file():
     shown, about = table(frame, "leads", "Leads.", ".2f")._repr_mimebundle_()
     assert shown["text/markdown"].endswith(r"| a\|b | −0.12 |") and about == {"table": "leads"}
     pd.testing.assert_frame_equal(pd.read_csv(io.StringIO(shown["text/csv"])), frame)
+
+
+def test_a_tables_file_holds_what_the_page_shows_without_markdown():
+    shown = {
+        "γ `encoding`": "γ encoding",
+        "[lab/study](https://example.org/a_b)": "lab/study",
+        r"**1**\*": "1*",
+        "{ref}`Pursuit <model-pursuit>`": "Pursuit",
+        "$a_i * b_j * c$": "a_i * b_j * c",
+        "freq369_36mx_a, p < .05 & more": "freq369_36mx_a, p < .05 & more",
+    }
+    frame = pd.DataFrame({"`n`": pd.array([1, None, 3, 4, 5, 6], "Int64"), "Text": list(shown)})
+    text = table(frame, "texts", "Texts.")._repr_mimebundle_()[0]["text/csv"]
+    assert text.startswith("n,Text\n1,")
+    assert list(pd.read_csv(io.StringIO(text))["Text"]) == list(shown.values())
+
+
+def test_a_table_laid_out_for_the_eye_offers_tidy_numbers():
+    laid_out, tidy = pd.DataFrame({"Lead": ["1 [0, 2]"]}), pd.DataFrame({"lead": [1], "low": [0]})
+    shown, _ = table(laid_out, "leads", "Leads.", numbers=tidy)._repr_mimebundle_()
+    assert "1 [0, 2]" in shown["text/markdown"] and shown["text/csv"] == "lead,low\n1,0\n"
