@@ -179,7 +179,11 @@ def test_a_log_gives_the_figures_counted_from_its_raw_file(source_data, name):
     expected, known = FIGURES[name]
     assert counts == pytest.approx(expected, abs=6e-4)
     assert {kind: accuracies[kind] for kind in known} == pytest.approx(known, abs=6e-4)
-    assert {key for person in people for key, _ in person.attributes} <= {"group", "age"}
+    assert {key for person in people for key, _ in person.attributes} - {"age"} == {
+        "group",
+        "sample",
+        "laboratory",
+    }
 
 
 @pytest.mark.parametrize("name", ["crosssit", "crosssitrep", "response-xsl", "xsit-kid-2"])
@@ -194,3 +198,30 @@ def test_an_invented_label_does_not_give_the_target_away(source_data):
         p.trials[a.trial].objects[0] == a.target for p in people for a in p.answers if a.target
     ]
     assert np.mean(first) == pytest.approx(0.5, abs=0.06)
+
+
+def test_words_are_guessed_at_in_the_order_in_which_they_were_played(source_data):
+    rows = read_r("kachergis/response-XSL/analysis/cogsci2014_hypothesis.RData", "hyp")
+    played = {}
+    for row in sorted(rows.itertuples(), key=lambda row: (row.trial, row.time_w_played)):
+        played.setdefault(row.subject, []).append(str(int(row.word)))
+    people = [p for c in wl.load("response-xsl") if "guessing" in c.name for p in c.people]
+    heard = [[word for trial in person.trials for word in trial.words] for person in people]
+    assert len(heard) == 42 and all(words in played.values() for words in heard)
+
+
+def test_named_data_sets_are_joined_and_never_merged(source_data):
+    data = wl.load(["xsit-kid-1", "xsit-kid-2", "crosssitrep"], where={"group": "child"})
+    assert [c.name for c in data][:3] == [
+        "xsit-kid-1/2-objects-interval-0",
+        "xsit-kid-2/2-objects-interval-0",
+        "child-massed",
+    ]
+    about = [dict(person.attributes) for c in data for person in c.people]
+    children = sum(len(c.people) for c in wl.load("crosssitrep") if "child" in c.name)
+    assert Counter((own["sample"], own["laboratory"]) for own in about) == {
+        ("xsit-kid-1", "Yurovsky"): 148,
+        ("xsit-kid-2", "Yurovsky"): 185,
+        ("crosssitrep", "Zettersten"): children,
+    }
+    assert len(data.participants) == len(about)

@@ -12,7 +12,7 @@ import pytest
 import wordlearn as wl
 from wordlearn.errors import InputError
 from wordlearn.experiment import Answer, Response, Test, Trial
-from wordlearn.readers import as_log, describe, log, read_experiment
+from wordlearn.readers import as_log, describe, read_experiment, sources
 
 TRAINING = """condition,word1,word2,object1,object2,object3
 low,bosa,manu,dog,cup,
@@ -74,7 +74,7 @@ def test_the_order_of_columns_does_not_matter(read):
     draw = random.Random(0)
     for _ in range(5):
         shuffled = [
-            table[draw.sample(list(table), table.shape[1])].assign(notes="x")
+            table[draw.sample(list(table), table.shape[1])]
             for table in (frame(TRAINING), frame(TEST))
         ]
         assert read_experiment(*shuffled).conditions == read().conditions
@@ -178,7 +178,7 @@ def test_a_wrong_path_says_what_to_give(read, tmp_path):
 
 
 def test_a_table_past_the_limit_is_refused(read, monkeypatch):
-    monkeypatch.setattr(log, "MAX_MEGABYTES", 1)
+    monkeypatch.setattr(sources, "MAX_MEGABYTES", 1)
     with pytest.raises(InputError, match="training.csv holds 2 MB; the limit is 1 MB"):
         read(PAIR + "a,b,A,B\n" * 250_000)
 
@@ -199,11 +199,11 @@ def test_a_log_gives_each_person_their_trials_and_answers():
     (condition,) = data
     first, second = condition.people
     assert first.trials == (Trial(("dax", "wug"), ("cup", "hat")), Trial(("dax",), ("cup", "key")))
-    assert first.trials is second.trials
+    assert second.trials == (Trial(("wug", "dax"), ("cup", "hat")), first.trials[1])
     assert first.answers == (Answer(1, "dax", None, "cup"),)
     assert second.answers == (
-        Answer(0, "dax", "hat"),
         Answer(0, "wug", "cup"),
+        Answer(0, "dax", "hat"),
         Answer(1, "dax", "key", "cup", scored=False),
     )
     assert condition.tests == (
@@ -211,11 +211,16 @@ def test_a_log_gives_each_person_their_trials_and_answers():
         Test("dax", "cup", ("cup", "hat", "key"), 1, 1),
         Test("dax", "cup", ("cup", "key")),
     )
-    assert second.responses == (Response("p2", 0, False, "hat"), Response("p2", 2, None))
+    assert second.responses == (
+        Response("p2", 0, False, "hat", (("rt", "501"),)),
+        Response("p2", 2, None, None, (("rt", "503"),)),
+    )
+    assert second.trial_columns == (("rt", ("500", "502")),)
     assert (first.attributes, data.listing) == ((("age", "4"),), (0, 2, 1))
     assert describe(data) == (
         "Read log: 2 people, 1 condition, 4 training trials, 3 test items, 2 training answers "
-        "(1 more unscored), 2 test answers. People's attributes: age. Unused columns: rt."
+        "(1 more unscored), 2 test answers. Per person: 2 training trials and 1 to 2 tests. "
+        "Accuracy: 50.0% at test. People's attributes: age. Unused columns: rt."
     )
 
 
@@ -294,7 +299,7 @@ def test_a_design_keeps_its_targets_and_tests():
     design = wl.load(frame("phase,word,object1,object2,target\n,a,A,B,A\ntest,a,,,A\n"))
     assert design["all"].people[0].answers == (Answer(0, "a", None, "A"),)
     assert design["all"].tests == (Test("a", "A", ("A", "B")),)
-    assert describe(design).endswith("no answers.")
+    assert ", no answers." in describe(design)
 
 
 @pytest.mark.parametrize(
@@ -347,8 +352,9 @@ def random_log(seed):
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_no_order_of_rows_columns_or_words_changes_the_experiment(seed):
+def test_no_order_of_rows_columns_or_unanswered_words_changes_the_experiment(seed):
     table = random_log(seed)
+    table.loc[table["phase"] == "training", table.filter(like="response").columns] = None
     data = wl.load(table)
     mixed = table.sample(frac=1, random_state=seed).sample(frac=1, axis=1, random_state=seed)
     mixed.columns = [name.translate(str.maketrans("123", "312")) for name in mixed]
@@ -365,7 +371,7 @@ def test_a_written_log_reads_back_as_the_same_experiment(seed):
     design = table.drop(columns=table.filter(like="response").columns)
     for source in table, design, design.query("participant == 'p2'").drop(columns="participant"):
         data = wl.load(source)
-        assert wl.load(frame(as_log(data).to_csv(index=False))).conditions == data.conditions
+        assert wl.load(frame(as_log(data, "*").to_csv(index=False))).conditions == data.conditions
 
 
 def test_item_means_and_verdicts_survive_being_written(read):
@@ -459,7 +465,7 @@ def test_columns_that_change_nothing_are_listed_as_unused():
     )
     data = wl.load(table)
     assert data.unused == ("block", "heard", "notes", "rt", "side")
-    assert data.conditions == wl.load(random_log(0)).conditions
+    assert as_log(data).equals(as_log(wl.load(random_log(0))))
 
 
 def test_an_attribute_that_goes_with_the_list_may_be_a_condition():

@@ -8,7 +8,7 @@ import sys
 import warnings
 from collections.abc import Sequence
 
-from wordlearn.cli import vocabulary
+from wordlearn.cli import data, vocabulary
 from wordlearn.errors import InputError
 
 MODEL = (
@@ -17,6 +17,7 @@ MODEL = (
 )
 PURPOSES = {
     "models": "list the models and their parameters",
+    "read": "print a log as it was understood",
     "predict": "predict each test item's accuracy",
     "score": "score models on an experiment's results, without fitting",
     "fit": "fit one model: to everyone, to each group, or with differences between people",
@@ -28,14 +29,14 @@ PURPOSES = {
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command, and return its exit status."""
-    options = _parser().parse_args(_attached(sys.argv[1:] if arguments is None else arguments))
+    options = _parser().parse_args(data.attached(sys.argv[1:] if arguments is None else arguments))
     if arguments is None:  # imports make many objects and little garbage, and exit frees them all
         gc.set_threshold(100_000)
         atexit.register(gc.freeze)
     try:
         from wordlearn.cli import commands, output
 
-        run = vocabulary.run if options.command == "vocabulary" else vars(commands)[options.command]
+        run = (vars(commands) | {"read": data.read, "vocabulary": vocabulary.run})[options.command]
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: output.note(str(message))
             output.show(run(options), options.format)
@@ -51,17 +52,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
     return 0
 
 
-def _attached(arguments: Sequence[str]) -> list[str]:
-    """With `--code -99=no` as one argument, or argparse would take the value for an option."""
-    joined: list[str] = []
-    for argument in arguments:
-        if joined[-1:] == ["--code"] and not argument.startswith("--"):
-            joined[-1] += f"={argument}"
-        else:
-            joined.append(argument)
-    return joined
-
-
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="wordlearn", description="Compare models of word learning on an experiment."
@@ -71,13 +61,15 @@ def _parser() -> argparse.ArgumentParser:
         name: choice.add_parser(name, help=purpose, description=f"{purpose.capitalize()}.")
         for name, purpose in PURPOSES.items()
     }
-    _, predict, score, fit, compare, simulate, checklists = commands.values()
+    _, read, predict, score, fit, compare, simulate, checklists = commands.values()
     for command in predict, fit, simulate:
         command.add_argument("model", metavar="MODEL", help=MODEL)
     for command in score, compare:
         command.add_argument(
             "models", nargs="*", metavar="MODEL", help=f"{MODEL} (default: all but the slow ones)"
         )
+    for command in read, predict, score, fit, compare, simulate:
+        data.add_arguments(command)
     for command in predict, score, fit, compare, simulate:
         _experiment_arguments(command, fits=command in (fit, compare))
     predict.add_argument("--learners", type=int, help="how many learners a stochastic model runs")
@@ -93,13 +85,12 @@ def _parser() -> argparse.ArgumentParser:
     compare.add_argument("--out", metavar="DIR", help="write tables, fits and a report here")
     compare.add_argument("--overwrite", action="store_true", help="replace earlier results in DIR")
     vocabulary.add_arguments(checklists)
-    for name, command in commands.items():
-        if name != "models":
-            _column_arguments(command)
+    data.add_table_arguments(checklists)
+    for command in commands.values():
         command.add_argument(
             "--format",
             choices=["table", "csv", "spreadsheet"],
-            default="csv" if command is simulate else "table",
+            default="csv" if command in (read, simulate) else "table",
             help="spreadsheet is CSV in which no label can be taken for a formula "
             "(default: %(default)s)",
         )
@@ -107,13 +98,6 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def _experiment_arguments(command: argparse.ArgumentParser, fits: bool) -> None:
-    command.add_argument(
-        "--data",
-        default="example",
-        help="a log with a row for each trial of each participant; a folder with training.csv "
-        "and test.csv, or a workbook with those sheets; or a name: benchmark, manuscript, a "
-        "public log such as crosssit, or example (simulated; the default)",
-    )
     command.add_argument("--seed", type=int, default=0, help="the random seed (default: 0)")
     effect = "fix, or with NAME=LOW:HIGH bound," if fits else "set"
     command.add_argument(
@@ -156,16 +140,3 @@ def _difference_arguments(fit: argparse.ArgumentParser, compare: argparse.Argume
             help="let parameters differ between people: names with commas between them, or all",
         )
     fit.add_argument("--people", action="store_true", help="with --vary: each person's estimates")
-
-
-def _column_arguments(command: argparse.ArgumentParser) -> None:
-    command.add_argument(
-        "--column",
-        action="append",
-        dest="columns",
-        metavar="NAME=HEADING",
-        help="your heading for one of our columns, as in participant=subject",
-    )
-    command.add_argument(
-        "--ignore", action="append", default=[], metavar="HEADING", help="leave out this column"
-    )

@@ -12,7 +12,8 @@ import pandas as pd
 
 import wordlearn as wl
 from wordlearn import workers
-from wordlearn.cli.output import note, say
+from wordlearn.cli.data import load
+from wordlearn.cli.output import note
 from wordlearn.errors import InputError
 from wordlearn.models import MODELS, SLOW, Model, by_name
 
@@ -35,7 +36,8 @@ def simulate(options: Namespace) -> pd.DataFrame:
     model = wl.get_model(options.model)
     values = _values({model.name: model}, options)
     data, n = _load(options, {model.name: model}, values), options.participants
-    return wl.simulate_participants(model, data, n, options.seed, **values[model.name])
+    given: dict[str, Any] = {"keep": options.keep} | values[model.name]
+    return wl.simulate_participants(model, data, n, options.seed, **given)
 
 
 def score(options: Namespace) -> pd.DataFrame:
@@ -148,12 +150,7 @@ def _load(
     values: Mapping[str, Mapping[str, float]] | None = None,
 ) -> "wl.Experiment":
     """Read the data and say what was read, and which parameters take their defaults."""
-    from wordlearn.readers import describe
-
-    data = wl.load(options.data, columns=options.columns, ignore=options.ignore)
-    say(describe(data))
-    if options.data == "example":
-        note("The example data are simulated; they are not people's results. Use --data.")
+    data = load(options)
     if named and values:
         unset = [p for name, m in named.items() for p in m.free if p not in values[name]]
         if unset:

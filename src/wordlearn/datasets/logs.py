@@ -7,7 +7,6 @@ name, so that those of two data sets are never taken for the same people.
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from functools import cache
 from string import ascii_lowercase as LETTERS
 from typing import Any
 
@@ -21,7 +20,6 @@ from wordlearn.experiment import Experiment
 from wordlearn.readers import read_experiment
 
 
-@cache
 def experiment(name: str) -> Experiment:
     """The named log, as an experiment."""
     build, *files = SOURCES[name]
@@ -89,7 +87,8 @@ def _benitez(file: str) -> pd.DataFrame:
 def _kachergis(file: str, order: str) -> pd.DataFrame:
     """Adults do a passive and a guessing block, each of 27 trials of four pairs and then a test.
 
-    Passive training was not logged, and is assumed to follow the list. Word i names object i.
+    Words were guessed at in the order in which they were played. Passive training was not logged,
+    and is assumed to follow the list. Word i names object i.
     """
     guesses, tests = read_r(file, "hyp"), read_r(file, "test")
     listed = np.loadtxt(fetch(order), dtype=int).tolist()
@@ -106,9 +105,10 @@ def _kachergis(file: str, order: str) -> pd.DataFrame:
             for pairs, trial in zip(listed, logged, strict=True):
                 shown = _numbered("word", pairs) | _numbered("object", pairs)
                 if block == "guessing":
-                    picks = dict(zip(trial["word"], trial["obj_selected"], strict=True))
-                    answers = [picks[word] or None for word in pairs]  # 0 is "don't know"
-                    shown |= _numbered("target", pairs) | _numbered("response", answers)
+                    heard = list(trial["word"])
+                    answers = [pick or None for pick in trial["obj_selected"]]  # 0 is "don't know"
+                    shown |= _numbered("word", heard) | _numbered("target", heard)
+                    shown |= _numbered("response", answers)
                 trials.append(shown)
             trials += [
                 {"phase": "test", "word1": t.Word, "target1": t.Word, "response1": t.ObjectSelected}

@@ -97,6 +97,7 @@ def simulate_participants(
     data: Source = "example",
     participants: int | None = None,
     seed: int = 0,
+    keep: Iterable[str] | float = (),
     **parameters: float,
 ) -> pd.DataFrame:
     """Simulate the people of an experiment.
@@ -111,6 +112,8 @@ def simulate_participants(
         How many people to simulate in each condition. By default, as many as it has.
     seed
         Another seed gives other people.
+    keep
+        Headings of your own columns to copy from the real people. By default, none is copied.
     **parameters
         As in `predict`.
 
@@ -122,7 +125,13 @@ def simulate_participants(
     from wordlearn.readers import as_log
 
     model = get_model(model)
-    return as_log(simulated(model, load(data), participants, completed(model, parameters), seed))
+    if not isinstance(keep, Iterable):  # the value of a model's parameter of that name
+        parameters["keep"] = keep
+        keep = ()
+    people = simulated(
+        model, load(data, keep=keep), participants, completed(model, parameters), seed
+    )
+    return as_log(people, keep)
 
 
 def _scores(model: Model, data: Experiment, values: Mapping[str, float], seed: int) -> dict:

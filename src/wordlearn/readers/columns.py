@@ -14,6 +14,7 @@ from wordlearn.errors import InputError
 
 # {"foil": "lure*"}, {"object": ["left", "right"]}, or ["foil=lure*"] as on the command line.
 Naming: TypeAlias = Mapping[Any, Any] | Iterable[str] | None
+FILE = "@file"  # in place of a heading, the name of the file
 
 
 @dataclass(frozen=True)
@@ -40,10 +41,11 @@ class Columns:
         Several headings given one name are numbered, as foil1 and foil2. A column whose own name
         was given to another heading gets a trailing underscore.
         """
-        ignored = {place for heading in self.ignored for place in _matches(heading, header)}
+        ignored = {place for heading in self.ignored for place in matches(heading, header)}
         chosen: dict[str, list[int]] = defaultdict(list)
         for name, heading in self.named:
-            chosen[name] += [p for p in _matches(heading, header) if p not in ignored]
+            places = sorted(matches(heading, header), key=lambda p: (len(header[p]), header[p]))
+            chosen[name] += [p for p in places if p not in ignored and p not in chosen[name]]
         given = [pair for name in chosen for pair in _numbered(name, chosen[name], header)]
         names, settled = {name for name, _ in given}, ignored | {place for _, place in given}
         rest = [(column_name(h), p) for p, h in enumerate(header) if h and p not in settled]
@@ -60,7 +62,7 @@ class Columns:
                 )
         options = {column_option(*pair): pair[1] for pair in self.named}
         for option, heading in (options | {ignore_option(h): h for h in self.ignored}).items():
-            if not _matches(heading, header):
+            if heading != FILE and not matches(heading, header):
                 raise InputError(
                     f"{option}: no column has that heading. There are {some(header, 30)}."
                 )
@@ -88,6 +90,11 @@ def ignore_option(heading: str) -> str:
     return f"--ignore {quoted(heading)}"
 
 
+def keep_option(heading: str) -> str:
+    """The option, as it is typed in a shell, that keeps `heading` as the user's own column."""
+    return f"--keep {quoted(heading)}"
+
+
 def remedy(heading: str, *names: str) -> str:
     """The sentence that ends a refusal: how to read a column as one of `names`, or leave it out."""
     ignore = f"if it does not matter, add {ignore_option(heading)}."
@@ -110,6 +117,11 @@ def some(texts: Iterable[str], most: int = 8) -> str:
     return ", ".join(found[:most]) + ", ..." * (len(found) > most)
 
 
+def counted(number: int, one: str, many: str = "") -> str:
+    """A number and its noun, for a message."""
+    return f"{number:,} {one if number == 1 else many or one + 's'}"
+
+
 def each(given: object) -> list[str]:
     """An argument that may be nothing, one value or several."""
     if isinstance(given, Iterable) and not isinstance(given, str):
@@ -124,7 +136,7 @@ def pairs(given: Naming) -> list[str]:
     return each(given)
 
 
-def _matches(heading: str, header: Sequence[str]) -> list[int]:
+def matches(heading: str, header: Sequence[str]) -> list[int]:
     """The places of a heading: as it is written, else in any case, else as a wildcard pattern."""
     if heading in header:
         return [place for place, other in enumerate(header) if other == heading]
@@ -134,9 +146,9 @@ def _matches(heading: str, header: Sequence[str]) -> list[int]:
 
 def _numbered(name: str, places: list[int], header: Sequence[str]) -> list[tuple[str, int]]:
     """Headings keep their own numbers where they can, so that word2 stays beside response2."""
-    places = sorted(set(places), key=lambda place: (len(header[place]), header[place]))
     if len(places) == 1:
         return [(name, places[0])]
     own = [(re.findall(r"\d+", header[place]) or [""])[-1] for place in places]
-    numbers = own if len(set(own)) == len(own) else range(1, len(own) + 1)
+    # Objects are numbered as they were named, which is the order of their positions.
+    numbers = own if len(set(own)) == len(own) and name != "object" else range(1, len(own) + 1)
     return [(f"{name}{number}", place) for number, place in zip(numbers, places, strict=True)]

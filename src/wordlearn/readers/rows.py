@@ -8,11 +8,13 @@ from typing import NamedTuple
 import numpy as np
 
 from wordlearn.experiment import Trial, in_order
-from wordlearn.readers.columns import column_option, ignore_option
-from wordlearn.readers.log import BLANKS, SUFFIX, Log
+from wordlearn.readers.columns import column_option, ignore_option, keep_option, some
+from wordlearn.readers.labels import BLANKS
+from wordlearn.readers.log import SUFFIX, Log
+from wordlearn.readers.options import code_option
 from wordlearn.readers.spreadsheet import MISSING
 
-STEMS = ("word", "object", "foil", "target", "response", "correct", "scored")
+STEMS = ("word", "object", "foil", "target", "response", "correct", "scored", "cue")
 VERDICTS = dict.fromkeys(["1", "1.0", "1,0", "true", "t", "yes", "y"], True)
 VERDICTS |= dict.fromkeys(["0", "0.0", "0,0", "false", "f", "no", "n"], False)
 
@@ -33,15 +35,16 @@ class Said(NamedTuple):
         ):
             return None
         if self.response not in among:
-            listed = ", ".join(in_order(among)[:8]) + ", ..." * (len(among) > 8)
             raise ValueError(
-                f"the response {self.response!r} is not among the alternatives ({listed}). Give "
-                "the chosen object's label, or an empty cell for no answer."
+                f"the response {self.response!r} is not among the alternatives "
+                f"({some(in_order(among))}). If it stands for no answer, add "
+                f"{code_option(self.response, 'missing')}. If such rows are not trials, leave them "
+                "out with --where. Otherwise give the chosen object's label."
             )
         if self.target and self.correct == (self.response != self.target):
             raise ValueError(
                 f"correct is {self.correct:d}, but the target is {self.target!r} and the response "
-                f"is {self.response!r}."
+                f"is {self.response!r}. To go by the responses, add --ignore for that column."
             )
         return self.response
 
@@ -63,7 +66,9 @@ def parse_rows(log: Log, unread: list[str]) -> list[Row]:
     firsts = np.unique(kinds, return_index=True)[1]
     texts = zip(*(log.cells[column].array[firsts].tolist() for column in columns), strict=True)
     only_verdicts = not log.filled(*log.numbered("response"))[~log.test].any()
-    display = cache(lambda words, objects: (Trial(words, objects), frozenset(objects)))
+    display = cache(
+        lambda words, objects, cues: (Trial(words, objects, cues=cues), frozenset(objects))
+    )
     parsed = []
     for row, is_test, cells in zip(firsts, log.test[firsts].tolist(), texts, strict=True):
         given = defaultdict(list)
@@ -73,7 +78,12 @@ def parse_rows(log: Log, unread: list[str]) -> list[Row]:
         try:
             said = _said(given, is_test)
             words = in_order(cell.text for cell in given["word"])
-            trial, among = display(words, _objects(given, is_test))
+            if not (is_test or only_verdicts) and (given["response"] or given["target"]):
+                # They were answered in turn, and an answer may depend on those before it.
+                words = tuple(dict.fromkeys(cell.text for cell in given["word"]))
+                said = [one for word in words for one in said if one.word == word]
+            objects = _objects(given, is_test)
+            trial, among = display(words, objects, () if is_test else _cues(given, objects))
             if not is_test:
                 said = [_answered(one, among, only_verdicts) for one in said]
         except ValueError as error:
@@ -142,7 +152,11 @@ def _objects(given: dict[str, list[_Cell]], is_test: bool) -> tuple[str, ...]:
     """The objects in view. Foils are shown beside the target."""
     objects, foils, targets = ([c.text for c in given[s]] for s in ("object", "foil", "target"))
     if both := set(foils).intersection(targets):
-        raise ValueError(f"the target {min(both)!r} is also listed as a foil.")
+        heading = next(cell.heading for cell in given["foil"] if cell.text in both)
+        raise ValueError(
+            f"the target {min(both)!r} is also listed as a foil. If {heading} may hold any of the "
+            f"objects in view, read it with {column_option('object', heading)} instead."
+        )
     if is_test and len(set(foils)) < len(foils):
         raise ValueError(f"the foil {max(foils, key=foils.count)!r} is listed twice.")
     if is_test and objects and not foils and targets[0] not in objects:
@@ -151,6 +165,16 @@ def _objects(given: dict[str, list[_Cell]], is_test: bool) -> tuple[str, ...]:
             f"alternatives, name their columns foil1, foil2, and so on."
         )
     return in_order(objects + foils + targets * bool(foils))
+
+
+def _cues(given: dict[str, list[_Cell]], objects: tuple[str, ...]) -> tuple[str, ...]:
+    for cell in given["cue"]:
+        if cell.text not in objects:
+            raise ValueError(
+                f"the cue {cell.text!r} is not among this trial's objects. If {cell.heading} does "
+                f"not hold objects' labels, add {keep_option(cell.heading)}."
+            )
+    return in_order(cell.text for cell in given["cue"])
 
 
 def _answered(said: Said, among: frozenset[str], only_verdicts: bool) -> Said:
@@ -162,6 +186,6 @@ def _answered(said: Said, among: frozenset[str], only_verdicts: bool) -> Said:
         raise ValueError(
             "a training answer is scored, but nothing says which object was chosen, and later "
             "answers depend on that. Add that column, with --column response=HEADING if need be, "
-            "or empty the scores in training."
+            "or, if nothing was chosen in training, add --code training=passive."
         )
     return said._replace(response=possible[0])

@@ -36,6 +36,10 @@ class NoHeader(InputError):
     """A table in which no row names the columns that are looked for."""
 
 
+class Empty(NoHeader):
+    """A table with no rows."""
+
+
 @dataclass(frozen=True)
 class Sheet:
     """A table whose columns are categoricals of text, with "" for an empty cell.
@@ -139,6 +143,24 @@ class Table(NamedTuple):
     headings: dict[str, str]
     rows: np.ndarray
     columns: dict[str, tuple[list[str], np.ndarray]]
+    filtered: frozenset[str] = frozenset()  # the columns of `--where` that it has
+
+    def texts(self, column: str) -> np.ndarray:
+        """A column's cells."""
+        texts, codes = self.columns[column]
+        return np.array(texts, dtype=object)[codes]
+
+    def only(self, rows: slice) -> "Table":
+        """These rows alone."""
+        columns = {name: (texts, codes[rows]) for name, (texts, codes) in self.columns.items()}
+        return self._replace(rows=self.rows[rows], columns=columns)
+
+    def with_column(self, name: str, texts: list[str], codes: np.ndarray | None = None) -> "Table":
+        """With this column added or replaced. By default, every row has its first text."""
+        column = texts, np.zeros(len(self.rows), int) if codes is None else codes
+        return self._replace(
+            headings={name: name} | self.headings, columns=self.columns | {name: column}
+        )
 
 
 def coded(texts: Sequence[str], codes: np.ndarray) -> pd.Categorical:
@@ -171,14 +193,14 @@ def sheet_names(path: Path, max_megabytes: float = MAX_MEGABYTES) -> list[str]:
         return workbook.visible(book)
 
 
-def _text(value: Any) -> str:
+def as_text(value: Any) -> str:
     """A cell as it would be typed, without the differences that cannot be seen."""
     if isinstance(value, str):
         return unicodedata.normalize("NFC", value.replace("\r\n", "\n")).strip()
     if isinstance(value, bool | np.bool_):
         return str(value).upper()
     if isinstance(value, list | tuple | np.ndarray):
-        return json.dumps(list(map(_text, value)))
+        return json.dumps(list(map(as_text, value)))
     if pd.api.types.is_scalar(value) and pd.isna(value):
         return ""
     # pandas turns the label 7 into 7.0 wherever its column has an empty cell.
@@ -219,7 +241,7 @@ class TableReader:
     def _frame(self, name: str, frame: pd.DataFrame) -> Table:
         if named := [level for level in frame.index.names if level and level not in frame]:
             frame = frame.reset_index(named)
-        header = [_text(heading) for heading in frame.columns]
+        header = [as_text(heading) for heading in frame.columns]
         return self._gather(name, header, [frame.set_axis(range(1, len(frame) + 1))])
 
     def _worksheet(self, path: Path, sheet: str | None) -> Table:
@@ -229,7 +251,7 @@ class TableReader:
             named = [title for title in titles if column_name(title) == column_name(sheet or "")]
             for title in named if sheet else workbook.visible(book):
                 name = f"{path}, sheet {title}"
-                rows = [list(map(_text, row)) for row in workbook.values(path, book[title], name)]
+                rows = [list(map(as_text, row)) for row in workbook.values(path, book[title], name)]
                 if (start := self._header(rows)) is not None:
                     body = pd.DataFrame(rows, index=range(1, len(rows) + 1), dtype=object)
                     return self._gather(name, rows[start], [body.iloc[start + 1 :]])
@@ -262,13 +284,13 @@ class TableReader:
                     low_memory=False,
                 )
                 below = (block.set_axis(block.index + 1).loc[start + 2 :] for block in blocks)
-                return self._gather(str(path), list(map(_text, rows[start])), below)
+                return self._gather(str(path), list(map(as_text, rows[start])), below)
             except pd.errors.ParserError as error:
                 raise InputError(f"{path}{_parser_fault(str(error))}") from None
 
     def _score(self, row: Sequence[str]) -> tuple[int, int]:
         """The header has the most expected names, and is wider than a title that shares one."""
-        row = list(map(_text, row))
+        row = list(map(as_text, row))
         names = [name for name, _ in self.columns.assign(row) if re.fullmatch(self.expected, name)]
         # Labels such as object_4 look like headings, so numbered names count once.
         return len({name.rstrip("0123456789_.-") for name in names}), sum(map(bool, row))
@@ -286,9 +308,9 @@ class TableReader:
         return scores.index(best) if best[0] else None
 
     def _no_header(self, name: str, rows: Sequence[Sequence[str]]) -> InputError:
-        first = next((row for row in rows if any(map(_text, row))), None)
+        first = next((row for row in rows if any(map(as_text, row))), None)
         if first is None:
-            return NoHeader(f"{name} is empty.")
+            return Empty(f"{name} is empty.")
         wanted = ", ".join(map(repr, plain_names(self.expected)))
         return NoHeader(
             f"{name}: no row names the columns ({wanted}). It starts with "
@@ -332,13 +354,15 @@ class TableReader:
             rows.append(np.where(filled & wanted, block.index, 0))
             any_filled |= bool(filled.any())
         if not any_filled:
-            raise InputError(f"{name} has column names but no rows.")
+            raise Empty(f"{name} has column names but no rows.")
         kept = (numbers := np.concatenate(rows)) > 0
         read = {p: (list(texts[p]), np.concatenate(parts.pop(p))[kept]) for p in texts}
         places = {c: p for c, p in places.items() if p not in gaps or len(texts[p]) > 1}
         headings = {column: header[place] for column, place in places.items()}
         columns = {column: read[place] for column, place in places.items()}
-        return Table(name, tuple(header), headings, numbers[kept], columns)
+        return Table(
+            name, tuple(header), headings, numbers[kept], columns, frozenset(dict(filters))
+        )
 
 
 def _split(text: str, separator: str) -> list[list[str]]:
@@ -366,11 +390,11 @@ def _columns(block: pd.DataFrame) -> Iterable[Any]:
 def _encode(column: Any, texts: dict[str, int]) -> np.ndarray:
     """Each cell's place in `texts`, which grows. Equal values are turned into text once."""
     if column.dtype == object and pd.api.types.infer_dtype(column) not in ("string", "boolean"):
-        column = np.array([_text(cell) for cell in column], object)  # or True and 1 would be one
+        column = np.array([as_text(cell) for cell in column], object)  # or True and 1 would be one
     if isinstance(column.dtype, pd.CategoricalDtype):
         codes, values = column.array.codes, column.array.categories
     else:
         codes, values = pd.factorize(column)
     values = [*np.asarray(values), ""]  # pandas codes a missing value as -1
-    places = [texts.setdefault(_text(value), len(texts)) for value in values]
+    places = [texts.setdefault(as_text(value), len(texts)) for value in values]
     return np.array(places, dtype=np.min_scalar_type(-len(texts)))[codes]

@@ -1,5 +1,6 @@
-"""An experiment written out again: as a log, or as one line that says what it holds."""
+"""An experiment written out again as a log."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -8,18 +9,23 @@ import pandas as pd
 
 from wordlearn.errors import InputError
 from wordlearn.experiment import Condition, Experiment, Person, Response
+from wordlearn.readers.columns import column_name, each, matches, some
+from wordlearn.readers.log import NAMES
 
-_ORDER = ["participant", "condition", "trial", "phase", "word", "object", "target", "response"]
-_ORDER += ["correct", "scored", "accuracy", "n"]
+_ORDER = ["participant", "condition", "trial", "phase", "word", "object", "cue", "target"]
+_ORDER += ["response", "correct", "scored", "accuracy", "n"]
 
 
-def as_log(experiment: Experiment) -> pd.DataFrame:
+def as_log(experiment: Experiment, keep: Iterable[str] = ()) -> pd.DataFrame:
     """An experiment as a log, which `wl.load` reads back.
 
     Parameters
     ----------
     experiment
         Any experiment whose displays do not depend on the learner's guesses.
+    keep
+        Headings of your own columns to write too, with ``*`` as a wildcard. By default there are
+        none, since they may identify people.
 
     Returns
     -------
@@ -27,20 +33,46 @@ def as_log(experiment: Experiment) -> pd.DataFrame:
         A row for each trial and test of each participant. A condition without people has its
         rows once, with each test's accuracy and n.
     """
-    rows = [row for condition in experiment for row in _condition_rows(condition)]
+    kept = kept_columns(experiment, keep)
+    rows = [row for condition in experiment for row in _condition_rows(condition, kept)]
     keys = dict.fromkeys(key for row in rows for key in row)
     ours = sorted((k for k in keys if isinstance(k, tuple)), key=lambda k: (_ORDER.index(k[0]), k))
     several = any(stem == "word" and number > 1 for stem, number in ours)
     table = {}
-    for key in [*ours, *sorted(key for key in keys if isinstance(key, str))]:
-        stem, number = (key, 0) if isinstance(key, str) else key
-        name = f"{stem}{number}" if number and (several or stem == "object") else stem
+    for key in [*ours, *sorted(kept)]:
+        stem, number = ("", 0) if isinstance(key, str) else key
+        if isinstance(key, str):
+            name = key + "_" * bool(re.fullmatch(NAMES, key))  # or it would be read as ours
+        elif stem == "cue":
+            name = f"cue{number}" if ("cue", 2) in keys else "cue"
+        else:
+            name = f"{stem}{number}" if number and (several or stem == "object") else stem
         values = [row.get(key, 1 if stem == "scored" else None) for row in rows]
         table[name] = pd.array(values, dtype="Int64") if stem == "correct" else values
     return pd.DataFrame(table)
 
 
-def _condition_rows(condition: Condition) -> Iterator[dict]:
+def kept_columns(experiment: Experiment, keep: Iterable[str]) -> set[str]:
+    """The user's own columns that these headings name. One that names nothing is refused."""
+    if not (keep := each(keep)):
+        return set()
+    holders: list[Any] = [*experiment, *(person for c in experiment for person in c.people)]
+    names = {name for one in holders for name, _ in one.attributes + one.trial_columns}
+    names |= {
+        name for p in holders[len(experiment) :] for r in p.responses for name, _ in r.attributes
+    }
+    own, kept = sorted(names), set()
+    for heading in keep:
+        kept |= (found := {own[place] for place in matches(heading, own)})
+        if not (found or heading == "*" or re.fullmatch(NAMES, column_name(heading))):
+            raise InputError(
+                f"{experiment.name} has no column {heading!r} with values for its people or "
+                f"trials. Its own columns are: {some(own, 30) or 'none'}."
+            )
+    return kept
+
+
+def _condition_rows(condition: Condition, kept: set[str]) -> Iterator[dict]:
     untold = tuple(Response("", i, None) for i in range(len(condition.tests)))
     means = not condition.responses and any(test.accuracy is not None for test in condition.tests)
     if condition.people and means:
@@ -49,15 +81,18 @@ def _condition_rows(condition: Condition) -> Iterator[dict]:
             "which one log cannot hold."
         )
     for person in condition.people or [Person("", condition.trials, responses=untold)]:
-        who: dict[Any, Any] = {("condition", 0): condition.name, **dict(person.attributes)}
+        who: dict[Any, Any] = {("condition", 0): condition.name}
+        who |= {k: v for k, v in condition.attributes + person.attributes if k in kept}
         if person.name:
             who["participant", 0] = person.name
-        for number, row in enumerate(_person_rows(condition, person, means), start=1):
+        for number, row in enumerate(_person_rows(condition, person, means, kept), start=1):
             yield who | row | {("trial", 0): number}
 
 
-def _person_rows(condition: Condition, person: Person, means: bool) -> Iterator[dict]:
-    """Rows whose keys are a column's stem and number."""
+def _person_rows(
+    condition: Condition, person: Person, means: bool, kept: set[str]
+) -> Iterator[dict]:
+    """Rows whose keys are a column's stem and number, or the name of one of the user's."""
     answers, tests = defaultdict(list), defaultdict(list)
     for answer in person.answers:
         answers[answer.trial].append(answer)
@@ -65,15 +100,17 @@ def _person_rows(condition: Condition, person: Person, means: bool) -> Iterator[
     for response in person.responses:
         test = condition.tests[response.test]
         listed = () if set(test.alternatives) == shown else dict.fromkeys(test.alternatives)
-        cells = {
+        cells: dict[Any, Any] = {
             ("target", 1): test.target,
             ("response", 1): None if response.correct is None else response.choice,
             ("correct", 1): None if response.choice else response.correct,
             ("accuracy", 0): test.accuracy if means else None,
             ("n", 0): test.n if means else None,
         }
+        cells |= {name: value for name, value in response.attributes if name in kept}
         place = len(person.trials) if test.after is None else test.after
         tests[place].append(_row("test", [test.word], listed, cells))
+    columns = {k: v for k, v in condition.trial_columns + person.trial_columns if k in kept}
     for i, trial in enumerate(person.trials):
         if trial.callback:
             raise InputError(
@@ -81,7 +118,8 @@ def _person_rows(condition: Condition, person: Person, means: bool) -> Iterator[
                 "so it has no one log."
             )
         yield from tests[i]
-        cells = {}
+        cells = {name: values[i] or None for name, values in columns.items()}
+        cells |= {("cue", number): cue for number, cue in enumerate(trial.cues, start=1)}
         for answer in answers[i]:
             number = trial.words.index(answer.word) + 1
             cells["target", number], cells["response", number] = answer.target, answer.choice
@@ -96,47 +134,3 @@ def _row(phase: str, words: Iterable[str], objects: Iterable[str], cells: dict) 
     for stem, labels in [("word", words), ("object", objects)]:
         row.update(((stem, number), label) for number, label in enumerate(labels, start=1))
     return row
-
-
-def describe(data: Experiment) -> str:
-    """One line that says what was read: people, conditions, trials, answers and unused columns.
-
-    Parameters
-    ----------
-    data
-        An experiment, as `wl.load` returns it.
-
-    Returns
-    -------
-    str
-    """
-    people = [person for condition in data for person in condition.people]
-    trials = sum(sum(len(p.trials) for p in c.people) or len(c.trials) for c in data)
-    tests = [test for condition in data for test in condition.tests]
-    given = [answer.scored for p in people for answer in p.answers if answer.choice is not None]
-    tested = round(sum(test.n or 0 for test in tests))
-    parts = [
-        _count(len(data.participants), "person", "people") if people else "no participants named",
-        _count(len(data), "condition"),
-        _count(trials, "training trial"),
-        _count(len(tests), "test item"),
-    ]
-    if given:
-        unscored = f" ({given.count(False):,} more unscored)" * (not all(given))
-        parts.append(_count(sum(given), "training answer") + unscored)
-    if tested:
-        parts.append(_count(tested, "test answer"))
-    elif accuracies := sum(test.accuracy is not None for test in tests):
-        parts.append(_count(accuracies, "accuracy", "accuracies"))
-    elif not given:
-        parts.append("no answers")
-    line = f"Read {data.name}: {', '.join(parts)}."
-    if attributes := sorted({name for person in people for name, _ in person.attributes}):
-        line += f" People's attributes: {', '.join(attributes)}."
-    if data.unused:
-        line += f" Unused columns: {', '.join(data.unused)}."
-    return " ".join(line.split())
-
-
-def _count(number: int, one: str, many: str = "") -> str:
-    return f"{number:,} {one if number == 1 else many or one + 's'}"

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -20,14 +21,14 @@ def simulated(
     model: ModelLike,
     data: Experiment,
     participants: int | None,
-    parameters: Mapping[str, float],
+    parameters: Mapping[str, Any],
     seed: int = 0,
 ) -> Experiment:
     """The experiment with `participants` new people in each condition, or one for each real one.
 
     They take the real people's lists, tests and attributes in turn, and answer wherever those
     did. In a design with no results they answer wherever there is a target or, if there is
-    neither a target nor a test, on every trial.
+    neither a target nor a test, on every trial. A parameter may have a value for each setting.
     """
     if participants is not None and participants < 1:
         raise InputError(f"The number of participants must be 1 or more, not {participants}.")
@@ -62,11 +63,14 @@ def simulated(
                 position = named[first_words[first + slot.trial] + words.index(slot.word)]
                 slot = replace(slot, choice=objects[position])
             answers.append(slot)
-        for k, luck in zip(run.tests, rng.random(len(run.tests)), strict=True):
+        for asked, luck in zip(person.responses, rng.random(len(run.tests)), strict=True):
+            k = asked.test
             test = run.condition.tests[k]
             running = chances[places[k] : places[k] + len(test.alternatives)].cumsum()
             choice = test.alternatives[running.searchsorted(luck * running[-1], "right")]
-            responses.append(Response(person.name, k, choice == test.target, choice))
+            responses.append(
+                Response(person.name, k, choice == test.target, choice, asked.attributes)
+            )
         done.append(replace(person, answers=tuple(answers), responses=tuple(responses)))
     ends = np.cumsum(sizes)
     conditions = (c.with_people(done[e - n : e]) for c, n, e in zip(data, sizes, ends, strict=True))

@@ -1,0 +1,100 @@
+"""What its file says about a row: whose it is, and where it stands among that person's."""
+
+import warnings
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from wordlearn.readers.columns import FILE, column_option
+from wordlearn.readers.log import Log
+from wordlearn.readers.options import Options
+from wordlearn.readers.spreadsheet import Table
+
+IDLE = ("condition", "participant", "trial", "accuracy", "n")  # as good as absent when empty
+
+
+def prepared(
+    tables: Sequence[Table], samples: Sequence[str], paired: bool, options: Options
+) -> list[Table]:
+    """The tables with the columns that their files give them, less those that have no trials."""
+    ready = []
+    # The two tables of a pair have the same people.
+    labels = [samples[0] or "all"] * 2 if paired else _labels(tables)
+    for table, sample, label in zip(tables, samples, labels, strict=True):
+        idle = [c for c in IDLE if c in table.columns and set(table.texts(c)) <= {"", "NA"}]
+        table = table._replace(columns={c: v for c, v in table.columns.items() if c not in idle})
+        by_file = [name for name, heading in options.columns.named if heading == FILE]
+        if len(tables) > 1 and not paired and {"participant", "n"}.isdisjoint(table.columns):
+            by_file.append("participant")
+        for column in set(by_file) - {"trial"}:
+            if paired and column not in table.columns and any(column in t.columns for t in tables):
+                continue
+            texts, codes = table.columns.get(column, ([], None))
+            table = table.with_column(
+                column, [t and f"{label}/{t}" for t in texts] or [label], codes
+            )
+        if sample and "sample" not in table.columns:
+            table = table.with_column("sample", [sample])
+        if (
+            sample
+            and "sample" in options.where.columns - table.filtered
+            and not options.where.keeps("sample", [sample])[0]
+        ):
+            continue
+        if paired or (len(table.rows) and (len(tables) == 1 or _is_wanted(table, options))):
+            ready.append(table)
+    return ready
+
+
+def _labels(tables: Sequence[Table]) -> list[str]:
+    """Each file's name, with as much of its path as tells it from the others."""
+    paths = [Path(table.name.partition(", sheet ")[0]) for table in tables]
+    choices = [path.stem for path in paths], [f"{p.parent.name}/{p.stem}" for p in paths]
+    for labels in (*choices, list(map(str, paths))):
+        if max(Counter(labels).values(), default=1) == 1:
+            return labels
+    return [f"log{number}" for number in range(1, len(tables) + 1)]
+
+
+def _is_wanted(table: Table, options: Options) -> bool:
+    """A log that lacks a column of `--where` is read whole, unless it never reached a trial."""
+    if not (lacking := options.where.columns - table.filtered - {"sample"}):
+        return True
+    begun = any(c.startswith(("word", "object", "foil", "target")) for c in table.columns)
+    fate = "all its rows are read" if begun else "it is left out, as it has no trials either"
+    warnings.warn(f"{table.name} has no column {min(lacking)!r}, so {fate}.", stacklevel=2)
+    return begun
+
+
+def order_files(log: Log) -> None:
+    """Put in one order the rows that a learner has in several logs, or ask whose they are."""
+    by_file = ("trial", FILE) in log.options.columns.named
+    rows = pd.DataFrame({"run": log.run, "table": log.table, "test": log.test})
+    if log.paired or (rows.groupby("run")["table"].nunique() == 1).all():
+        return
+    rows["trial"] = log.values("trial", -np.inf, np.inf)
+    place = ["run", "trial"] if rows["trial"][~log.test].notna().any() else ["run"]
+    clashing = rows.groupby(place, dropna=False)["table"].transform("nunique") > 1
+    # A file of tests alone follows the training, unless its numbers say where they came.
+    late = rows.groupby(["run", "table"])["test"].transform("all")
+    late &= clashing.groupby(log.run).transform("any")
+    met = rows.assign(late=late).groupby([*place, "late"], dropna=False)["table"]
+    if (twice := (met.transform("first") != log.table).to_numpy()).any() and not by_file:
+        row = int(twice.argmax())
+        raise log.error(
+            row,
+            f"the participant {log.texts('participant')[row]!r} also has such trials in "
+            f"{log.tables[met.transform('first')[row]]}. If they are two people, add "
+            f"{column_option('participant', FILE)}. If one person did these files one after "
+            f"another, add {column_option('trial', FILE)}. If a column names two conditions, add "
+            "--column condition=HEADING. If one file is a copy, remove it.",
+        )
+    if by_file or late.any():
+        keys = rows.assign(
+            file=log.table if by_file else late, trial=rows["trial"].fillna(rows.index.to_series())
+        )
+        ranks = keys.groupby(["file", "trial"]).ngroup()
+        log.put("trial", ranks.astype(str).to_numpy(object))

@@ -1,0 +1,196 @@
+"""Rows that may be screens or events and not trials, and the `--where` that leaves them out."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from wordlearn.readers.columns import column_name, column_option, keep_option, some
+from wordlearn.readers.headings import KINDS, SCREENS, is_repeat
+from wordlearn.readers.log import LEARNER, SHOWN, Log
+from wordlearn.readers.options import code_option
+from wordlearn.readers.where import plain, where_option
+
+MOST_VALUES = 6  # of one column, in advice
+LONGEST = 60  # characters of a value, in advice
+TRIALS = re.compile(r"trial|respon|choice|answer|stim", re.I)
+# Which kind of row is the trial: the first of these to differ decides, the less the better if True.
+MERITS = {"answered": False, "screen": True, "alone": False, "size": False, "trial": False}
+MERITS |= {"scored": False, "place": True}
+
+
+def check_rows(log: Log) -> None:
+    """Refuse rows that show nothing, or that repeat a neighbour, where a column marks them."""
+    shown = log.shown
+    columns = sorted(
+        [*log.unknown, "phase"],
+        key=lambda c: (not KINDS.search(c), len(log.cells[c].array.categories)),
+    )
+    empty = ~shown & (log.test | (log.options.codes.get("@blank") != "training"))
+    marks = (_marks(log, c, empty) for c in [*columns, *LEARNER])
+    if not (empty.any() and (log.test[empty].any() or any(marks))):
+        empty[:] = False
+    repeated, spare, marker = _repeats(log, columns)
+    if not (unwanted := empty | repeated).any():
+        return
+    causes, otherwise = [], []
+    if empty.any():
+        causes.append(f"{empty.sum():,} have no word and no object")
+        if not log.test[empty].any():
+            blank = code_option("@blank", "training")
+            otherwise.append(f" If rows that show nothing are trials, add {blank}.")
+    if marker:
+        heading = log.headings[marker]
+        values = some(map(repr, log.texts(marker)[repeated]), 4)
+        causes.append(f"{repeated.sum():,} repeat a row beside them, with {heading} {values}")
+        name = "condition" if log.filled("participant").any() else "participant"
+        otherwise.append(
+            f" If {heading} tells learners apart, add {column_option(name, heading)}; if one "
+            f"learner did all those rows as trials, add {keep_option(heading)}."
+        )
+    words = [column for column in log.saved if column.startswith("word")]
+    columns = [column for column in columns if not log.is_measurement(column)]
+    advice = filter_advice(log, unwanted, ~unwanted & ~spare, columns + words)
+    raise log.error(
+        int(unwanted.argmax()),
+        f"some rows may be screens or events, not trials: of {len(shown):,}, "
+        f"{' and '.join(causes)}. To keep one row for each trial, add {advice}."
+        + "".join(otherwise),
+    )
+
+
+def filter_advice(
+    log: Log, unwanted: np.ndarray, wanted: np.ndarray, columns: Sequence[str]
+) -> str:
+    """Options on these columns that drop all the `unwanted` rows and none that is `wanted`."""
+    options: list[str] = []
+    while unwanted.any():
+        offers = [
+            _filter(log, column, unwanted, wanted) for column in columns if column in log.saved
+        ]
+        offers.append((np.zeros_like(unwanted), []))
+        dropped, best = max(offers, key=lambda o: (o[0].sum(), "!=" not in "".join(o[1])))
+        if not dropped.any():
+            return "--where COLUMN=VALUE, with a column that marks them (none does so exactly)"
+        options, unwanted = options + best, unwanted & ~dropped
+    return " ".join(options)
+
+
+def _filter(
+    log: Log, column: str, unwanted: np.ndarray, wanted: np.ndarray
+) -> tuple[np.ndarray, list[str]]:
+    """The unwanted rows that one column can drop, and the options that do so."""
+    heading, cells, holders = log.saved[column]
+    held, texts = holders[log.table], np.asarray(cells, dtype=object)
+    keys = pd.factorize(cells.categories.map(plain))[0][cells.codes]
+    dropped = unwanted & held & ~np.isin(keys, keys[wanted & held])
+    good, bad = pd.unique(texts[wanted & held]), pd.unique(texts[dropped])
+    # More values of a column that is filtered already would only be alternatives.
+    filtered = {column, column_name(heading)} & set(log.options.where.wanted)
+    if 0 < len(good) <= MOST_VALUES and not filtered and max(map(len, good)) <= LONGEST:
+        return dropped, [where_option(heading, text) for text in good]
+    brief = len(bad) <= MOST_VALUES and all(len(text) <= LONGEST for text in bad)
+    return dropped & brief, [where_option(heading, t, False) for t in bad]
+
+
+def _kinds(log: Log, column: str) -> np.ndarray:
+    """A column's values as numbers. Of times and row numbers, all that counts is being there."""
+    codes = log.cells[column].array.codes.astype(int)
+    filled = log.filled(column)
+    digits = all(text.isdigit() for text in log.labels([column]))
+    if digits and len(pd.unique((log.run * len(codes) + codes)[filled])) > 0.9 * filled.sum():
+        return filled.astype(int)
+    return filled.astype(int) if column in log.unknown and log.is_measurement(column) else codes
+
+
+def _marks(log: Log, column: str, empty: np.ndarray) -> bool:
+    """Whether an empty row has a value there that no row with a word or an object has."""
+    held = log.within(column) & ~log.test
+    kinds = _kinds(log, column) if column in log.unknown else log.cells[column].array.codes
+    return not np.isin(kinds[empty & held], kinds[log.shown & held]).all()
+
+
+def _stretches(log: Log) -> pd.DataFrame:
+    """The rows that show something, numbered alike while one's display is part of the next's."""
+    rows = np.flatnonzero(log.shown)
+    rows = rows[np.argsort(log.run[rows], kind="stable")]
+    kinds = log.groups(*log.numbered(*SHOWN, "target"))
+    firsts = np.unique(kinds, return_index=True)[1]
+    words, objects = log.grid("word")[firsts], log.grid("object", "foil", "target")[firsts]
+    sets = [
+        (set(w) - {""}, set(o) - {""})
+        for w, o in zip(words.tolist(), objects.tolist(), strict=True)
+    ]
+    own = [sets[kind] for kind in kinds[rows].tolist()]
+    nested = [
+        (a[0] <= b[0] and a[1] <= b[1]) or (b[0] <= a[0] and b[1] <= a[1])
+        for a, b in zip(own, own[1:], strict=False)
+    ]
+    goes_on = np.array(nested, bool) & (np.diff(2 * log.run[rows] + log.test[rows]) == 0)
+    responses = log.grid("response")[rows]
+    picked = [not o.isdisjoint(r) for (_, o), r in zip(own, responses.tolist(), strict=True)]
+    columns = {
+        "stretch": np.cumsum([True, *~goes_on]),
+        "test": log.test[rows],
+        "answered": np.array(picked) | log.filled(*log.numbered("position"))[rows],
+        "answer": log.groups(*log.numbered("response", "position"))[rows],
+        "size": [len(w) + len(o) for w, o in own],
+        "scored": log.other_than({"", "0", "false", "FALSE", "False"}, "correct", "accuracy")[rows],
+    }
+    return pd.DataFrame(columns, index=rows)
+
+
+def _repeats(log: Log, columns: list[str]) -> tuple[np.ndarray, np.ndarray, str | None]:
+    """Rows that repeat a trial, rows that may go with them, and the first column to mark any."""
+    repeated, spare = np.zeros((2, len(log.cells)), dtype=bool)
+    columns = [c for c in columns if not (is_repeat(c) or log.is_constant(c, *LEARNER))]
+    if all(len(log.labels(["phase"], rows)) < 2 for rows in (log.test, ~log.test)):
+        columns = [column for column in columns if column != "phase"]
+    if not (columns and log.shown.any()):
+        return repeated, spare, None
+    rows, marker = _stretches(log), None
+    for column in columns:
+        rows = rows[~repeated[rows.index]]
+        if not rows["stretch"].duplicated().any():
+            break
+        found = _outranked(log, column, rows.assign(kind=_kinds(log, column)[rows.index]))
+        if found and log.options.keeps(log.headings[column]):
+            log.note(f"{len(found[0]):,} rows repeat one beside them, and are read as trials.")
+            return np.zeros_like(repeated), spare, None
+        if found and len(found[0]):
+            repeated[found[0]], spare[found[1]], marker = True, True, marker or column
+    return repeated, spare, marker
+
+
+def _outranked(log: Log, column: str, rows: pd.DataFrame) -> tuple[pd.Index, pd.Index] | None:
+    """If some value only ever repeats a trial: the rows to drop, and others of their kinds."""
+    by_stretch = rows.groupby("stretch")["kind"]
+    rows["mixed"] = by_stretch.transform("min") != by_stretch.transform("max")
+    if not rows["mixed"].any():
+        return None
+    rows["screen"] = log.each(column, lambda text: bool(SCREENS.search(text)), bool)[rows.index]
+    rows["trial"] = log.each(column, lambda text: bool(TRIALS.search(text)), bool)[rows.index]
+    rows["place"] = rows.groupby("stretch").cumcount()
+    by_kind = rows.groupby(["test", "kind"])
+    kinds = by_kind[["mixed", "answered", "size", "screen", "trial", "scored", "place"]].mean()
+    long = rows[rows["stretch"].duplicated(keep=False)].groupby("test")["stretch"].nunique()
+    regular = by_kind["stretch"].nunique().div(long, level="test") >= 0.8
+    common = by_kind.size() >= 2 * (log.run.max() + 1)
+    common |= by_kind.size().div(rows.groupby("test").size(), level="test") >= 0.25
+    echoes = (kinds["mixed"] >= 0.9) & ((regular & common) | (kinds["screen"] > 0))
+    if not (KINDS.search(column) or rows["screen"].any()):
+        # Rows with answers of their own are trials, and so are tests that may be anyone's.
+        answers = rows[rows["answered"] & rows["mixed"]].groupby("stretch")["answer"].nunique()
+        echoes &= not ((answers > 1).any() and kinds["answered"][echoes].all())
+        echoes &= ~kinds.index.get_level_values("test").to_numpy() | log.filled("participant").any()
+    if not echoes.any():
+        return None
+    kinds = kinds.round({"answered": 0}).assign(alone=kinds["mixed"] < 0.9)
+    kinds = kinds.sort_values(list(MERITS), ascending=list(MERITS.values()))
+    rank = pd.Series(range(len(kinds)), kinds.index)
+    rows["rank"] = rank.reindex(pd.MultiIndex.from_frame(rows[["test", "kind"]])).to_numpy()
+    beaten = rows["rank"] > rows.groupby("stretch")["rank"].transform("min")
+    usually = beaten.groupby(rows["rank"]).transform("mean") > 0.5
+    idle = rows["screen"] | (rows["test"] & ~rows["answered"])
+    return rows.index[beaten & usually], rows.index[usually & idle]
