@@ -15,6 +15,7 @@ from wordlearn.simulate.plan import Plan
 from wordlearn.simulate.steps import Learners, call, clone, part, row
 
 UNASKED = -2  # in `picks`: the model keeps no guess of its own
+GIVEN, TARGET = range(2)  # in the workspace's `supposed` and `word_chances`
 RESAMPLE_BELOW = 0.5  # the effective share of the particles
 
 
@@ -92,7 +93,7 @@ def learn(
         learners.odds[k, RATIO], learners.odds[k, LAPSE] = 1.0, values[-1]
         for i in range(trial[0].last_word - trial[0].first_word):
             learners.picks[k, i], learners.odds[k, CHANCES + i] = UNASKED, -1.0
-    call(steps.train, (learners, n, trial, labels, answers, values))
+    call(steps.train, (steps.learners, n, trial, labels, answers, values))
 
 
 def follow_answers(
@@ -162,6 +163,49 @@ def follow_answers(
     return True
 
 
+def follow_each_word(
+    plan: Plan,
+    steps: Steps,
+    learners: Learners,
+    work: Workspace,
+    n: int,
+    trial: Any,
+    values: Array,
+    found: Array,
+) -> bool:
+    """`follow_answers`, after trying the trial with its scored answers cut off at each word.
+
+    That asks nothing of how a model reaches its answers. It writes to the plan's answers, and
+    sets particles aside in a second n rows of `learners`.
+    """
+    shown = trial[0]
+    for place in range(shown.first_word, shown.last_word):
+        for which in (GIVEN, TARGET):
+            if not plan.scored[place] or work.supposed[place, which] == NOTHING:
+                continue
+            for later in range(place + 1, shown.last_word):
+                if plan.scored[later]:
+                    plan.answers[later] = NOTHING
+            plan.answers[place] = work.supposed[place, which]
+            copy_particles(learners, work, n, 0, n)
+            finished = follow_answers(plan, steps, learners, work, n, trial, values, found)
+            copy_particles(learners, work, n, n, 0)
+            work.word_chances[place, which] = found[shown.out]
+            for later in range(place, shown.last_word):
+                plan.answers[later] = work.supposed[later, GIVEN]
+            if not finished:
+                return False
+    return follow_answers(plan, steps, learners, work, n, trial, values, found)
+
+
+def copy_particles(learners: Learners, work: Workspace, n: int, source: int, target: int) -> None:
+    for k in range(n):
+        clone(learners.memories, learners.rng, source + k, target + k, work.notes[ROOM])
+        work.shares[target + k] = work.shares[source + k]
+        if n > 1:  # a lone learner's draws must show, since they call for more particles
+            learners.rng[target + k] = learners.rng[source + k]
+
+
 def resample(learners: Learners, work: Workspace, n: int) -> None:
     """Systematic resampling in place: a particle with no offspring gives its room to a copy."""
     running, born = uniform(learners.rng), 0
@@ -176,4 +220,4 @@ def resample(learners: Learners, work: Workspace, n: int) -> None:
             while work.offspring[parent] < 2:
                 parent += 1
             work.offspring[parent] -= 1
-            clone(learners.memories, parent, k, work.notes[ROOM])
+            clone(learners.memories, learners.rng, parent, k, work.notes[ROOM])

@@ -35,11 +35,14 @@ OPTIONS: dict[str, dict[str, Any]] = {
     "allocating": {**_QUICK, "_nrt": True},
     "theirs": {"error_model": "python", "fastmath": False, "boundscheck": True, "_nrt": True},
 }
-MACHINE = {name: getattr(machine, name) for name in ("call", "clone", "store", "part", "row")}
+MACHINE = {
+    name: getattr(machine, name) for name in ("call", "clone", "store", "part", "refer_to", "row")
+}
 MODES = {
     "training": {},
     "naming": {"NAMING": True, "answer_trial": answering.name_objects},
     "following": {"FOLLOWING": True, "answer_trial": answering.follow_answers},
+    "by word": {"FOLLOWING": True, "answer_trial": answering.follow_each_word},
 }
 KEPT = 200
 # A trial's loops are short. Unrolling them gains nothing, and takes a fifth of the compiling.
@@ -114,11 +117,12 @@ def _loop(mode: str) -> Callable[..., int]:
     tables = _array(RUN), _array(DISPLAY), _array(DISPLAY)
     orders = [*[types.int64] * 3, *[types.boolean] * 2]
     arrays = map(_array, ("i8", "f8", "i8", DISPLAY, "i4"))
+    grids = (_array(kind, 2) for kind in ("i8", "i4", "i4", "f8"))
     signature = (
         types.NamedTuple([*tables, _array("i4", 1, True), _array("i4"), _array("?")], Plan),
-        types.NamedUniTuple(types.int64, 3, loop.Steps),
+        types.NamedUniTuple(types.int64, 4, loop.Steps),
         _LEARNERS,
-        types.NamedTuple([*orders, *arrays, _array("i8", 2), _array("i4", 2)], loop.Workspace),
+        types.NamedTuple([*orders, *arrays, *grids], loop.Workspace),
         *(_array("f8", 2), _array("u8"), _array("f8", 2)),
     )
     run = _copy(loop.run, MACHINE | MODES[mode], _compiler("ours"), {})
@@ -132,7 +136,7 @@ def _build(model: Model, key: str | None) -> Kernel:
     values = types.NamedUniTuple(types.float64, len(names), _named(names))
     size = types.NamedTuple([*[types.int64] * 5, _array("u8")], Size)
     # Unsigned labels index faster; signed ones are safe in a user's arithmetic.
-    labels, learners = _array("u4" if key else "i4", 1, True), (_LEARNERS, types.int64)
+    labels, learners = _array("u4" if key else "i4", 1, True), (types.int64, types.int64)
     signatures = {
         steps.begin: (*learners, numba.from_dtype(RUN), _array("f8")),
         steps.train: (*learners, _array(DISPLAY), labels, _array("i4", 1, True), _array("f8")),
@@ -146,6 +150,7 @@ def _build(model: Model, key: str | None) -> Kernel:
     start = linked(model.start, "allocating" if key else "theirs")
     bound = MACHINE | {"start": start, "by_name": machine.named_as(values)}
     bound["load"] = machine.loader(start, (size, values))
+    bound["dereference"] = machine.dereferencer(_LEARNERS)
 
     def compiled(step: Callable, kind: str) -> Any:
         own = {name: linked(f, kind) for name, f in model.functions.items() if name != "start"}

@@ -32,7 +32,7 @@ def _threads(process: int) -> ThreadPoolExecutor:
 
 
 class Engine:
-    """A model joined to a plan. `mode` is "training", "naming" or "following".
+    """A model joined to a plan. `mode` is "training", "naming", "following" or "by word".
 
     `settings` is how many sets of parameter values the plan's trials and tests refer to.
     """
@@ -41,7 +41,10 @@ class Engine:
         from wordlearn.simulate import compiling  # Numba is slow to import
 
         self.model, self.plan, self.mode = model, plan, mode
+        self._following = mode in ("following", "by word")
+        # These three are as in `Workspace`.
         self.named = np.empty((0, 0), np.int32)
+        self.supposed, self.word_chances = np.empty((0, 2), np.int32), np.empty((0, 2))
         self._kernel, self._ours, self._drew = compiling.kernel(model), model.built_in, False
         self._changed_by_answering = not self._ours and model.changed_by_answering
         used = np.concatenate([[0], plan.trials["setting"], plan.tests["setting"]])
@@ -53,9 +56,9 @@ class Engine:
         self._longest = int(plan.runs["trials"].max(initial=0))
         self._cells = int((plan.runs["words"] * plan.runs["objects"]).max(initial=1))
         offered = (plan.tests["last_object"] - plan.tests["first_object"]).max(initial=0)
-        self._weights = int(max(self._widest**2, offered, 32 if mode == "following" else 512))
+        self._weights = int(max(self._widest**2, offered, 32 if self._following else 512))
         self.most_particles = max(1, MOST_PARTICLE_CELLS // max(1, self._cells))
-        self._room = 0 if mode == "following" else 8 * self._cells + 65_536
+        self._room = 0 if self._following else 8 * self._cells + 65_536
 
     @cached_property
     def stochastic(self) -> bool:
@@ -81,7 +84,7 @@ class Engine:
             raise InputError(f"The number of learners must be 1 or more, not {learners}.")
         if np.min(seeds) < 0:
             raise InputError(f"The seed must be 0 or more, not {seeds}.")
-        if self.mode == "following":
+        if self._following:
             learners = min(learners, self.most_particles)
         if self.mode == "naming":
             self.named = np.full((learners, len(self.plan.labels)), -1, np.int32)
@@ -147,7 +150,9 @@ class Engine:
     def _fill(self, runs: Array, points: Array, seeds: Array, learners: int, totals: Array) -> None:
         from wordlearn.simulate.compiling import draws_from_libraries, running
 
-        made, n = self._kernel, learners if self.mode == "following" else 1
+        made, n = self._kernel, learners if self._following else 1
+        if self.mode == "by word":
+            n *= 2
         plan, widest = self.plan._replace(runs=runs), self._widest
         notes = np.zeros(4, np.int64)
 
@@ -173,6 +178,8 @@ class Engine:
                 staged=np.zeros(3 * widest, np.int32),
                 callbacks=np.empty((self._longest, 2), np.int64),
                 named=self.named,
+                supposed=self.supposed,
+                word_chances=self.word_chances,
             )
             return run(plan, made.steps, side_by_side, work, points, seeds, totals)
 

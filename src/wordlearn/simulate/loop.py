@@ -12,7 +12,7 @@ import numpy as np
 from wordlearn.models.chance import LAPSE, below, bits
 from wordlearn.models.definition import NOTHING, Array
 from wordlearn.simulate.plan import Plan
-from wordlearn.simulate.steps import Learners, call, part, row
+from wordlearn.simulate.steps import Learners, call, part, refer_to, row
 
 # `compiling` binds these for each mode. `answer_trial` is a function of `answering`.
 answer_trial: Any = None
@@ -27,6 +27,7 @@ class Steps(NamedTuple):
     begin: Any
     train: Any
     ask: Any
+    learners: Any = 0  # how the steps find them, which `run` fills in
 
 
 class Workspace(NamedTuple):
@@ -44,6 +45,8 @@ class Workspace(NamedTuple):
     staged: Array  # its labels
     callbacks: Array  # for each trial: an object that was not guessed, and the one that was
     named: Array  # [learner, a word's place in the plan's labels]
+    supposed: Array  # [place]: the person's answer and the target, as positions
+    word_chances: Array  # [place]: of the trial's answers up to here, if this one were either
 
 
 def run(
@@ -60,6 +63,7 @@ def run(
     A point has the parameters of each setting in turn, or one set for all. Returns 0, or the room
     that a memory needs if that is more than it has.
     """
+    steps = Steps(steps.begin, steps.train, steps.ask, refer_to(learners))
     for i in range(len(points)):
         point, found = row(points, i), row(totals, i)
         for r in range(len(plan.runs)):
@@ -80,7 +84,7 @@ def run(
                     work.shares[k] = 1 / n
                 untouched = learners.rng[0]
                 values = part(point, *span(point, one.setting, work))
-                work.notes[ROOM] = call(steps.begin, (learners, n, one, values))
+                work.notes[ROOM] = call(steps.begin, (steps.learners, n, one, values))
                 work.notes[LEARNER] = done
                 if work.notes[ROOM] > work.room:
                     return work.notes[ROOM]
@@ -165,7 +169,7 @@ def train(
             ask_about_trial(steps, learners, 1, part(trials, first, first + 1), plan.labels, values)
         learners.odds[0, LAPSE] = values[-1]
         stretch = part(trials, first, last)
-        call(steps.train, (learners, 1, stretch, plan.labels, plan.answers, values))
+        call(steps.train, (steps.learners, 1, stretch, plan.labels, plan.answers, values))
         first = last
 
 
@@ -191,7 +195,7 @@ def ask(
 ) -> None:
     for k in range(n):
         fill(part(row(learners.weights, k), 0, cells), 0.0)
-    call(steps.ask, (learners, n, displays, labels, settling, values))
+    call(steps.ask, (steps.learners, n, displays, labels, settling, values))
 
 
 def record(weights: Array, tests: Any, share: float, lapse: float, found: Array) -> None:

@@ -33,6 +33,32 @@ def call(_: Any, step: Any, arguments: Any) -> Any:
 
 
 @intrinsic
+def refer_to(_: Any, learners: Any) -> Any:
+    """Passing an address for forty words of arrays saves most of the cost of a `call`."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.ptrtoint(cgutils.alloca_once_value(builder, args[0]), WORD)
+
+    return types.int64(learners), emit
+
+
+def dereferencer(kind: Any) -> Any:
+    """`dereference` for this kind of value."""
+
+    @intrinsic
+    def dereference(_: Any, reference: Any) -> Any:
+        def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            value = builder.load(
+                builder.inttoptr(args[0], context.get_value_type(kind).as_pointer())
+            )
+            return _each_array(context, builder, kind, value, _borrow)[0]
+
+        return kind(types.int64), emit
+
+    return dereference
+
+
+@intrinsic
 def part(_: Any, values: Any, first: Any, last: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         whole = context.make_array(values)(context, builder, args[0])
@@ -52,13 +78,13 @@ def row(_: Any, table: Any, k: Any) -> Any:
 
 
 @intrinsic
-def clone(_: Any, memories: Any, source: Any, target: Any, room: Any) -> Any:
+def clone(_: Any, memories: Any, streams: Any, source: Any, target: Any, room: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        old, new = (_row(context, builder, memories, args[0], k)[0] for k in args[1:3])
-        cgutils.raw_memcpy(builder, new, old, args[3], 1)
+        old, new = (_row(context, builder, memories, args[0], k)[0] for k in args[2:4])
+        cgutils.raw_memcpy(builder, new, old, args[4], 1)
         return context.get_dummy_value()
 
-    return types.none(memories, types.int64, types.int64, types.int64), emit
+    return types.none(memories, streams, types.int64, types.int64, types.int64), emit
 
 
 @intrinsic
@@ -85,20 +111,27 @@ def loader(start: Any, arguments: tuple) -> Any:
     """`load` for the kind of memory that `start` returns."""
 
     @intrinsic
-    def load(typing: Any, memories: Any, k: Any) -> Any:
+    def load(typing: Any, memories: Any, streams: Any, k: Any) -> Any:
         kind = typing.resolve_function_type(typeof(start), arguments, {}).return_type
 
         def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-            base, _ = _row(context, builder, memories, *args)
+            base, _ = _row(context, builder, memories, args[0], args[2])
+            every = context.make_array(streams)(context, builder, args[1])
             place = builder.bitcast(base, context.get_value_type(kind).as_pointer())
 
             def point(array: Any, offset: Any, size: Any) -> None:
-                array.data = builder.bitcast(builder.gep(base, [offset]), array.data.type)
-                array.meminfo, array.parent = array.meminfo.type(None), array.parent.type(None)
+                data = builder.bitcast(builder.gep(base, [offset]), array.data.type)
+                if array._fe_type == streams:  # it may be `size.rng`, which must stay the learner's
+                    first, kept = (builder.ptrtoint(a.data, WORD) for a in (every, array))
+                    length = builder.mul(every.nitems, every.itemsize)
+                    is_stream = builder.icmp_unsigned("<", builder.sub(kept, first), length)
+                    data = builder.select(is_stream, builder.gep(every.data, [args[2]]), data)
+                array.data = data
+                _borrow(array)
 
             return _each_array(context, builder, kind, builder.load(place, align=8), point)[0]
 
-        return kind(memories, types.int64), emit
+        return kind(memories, streams, types.int64), emit
 
     return load
 
@@ -116,6 +149,11 @@ def named_as(kind: Any) -> Any:
         return kind(values), emit
 
     return by_name
+
+
+def _borrow(array: Any, *_: Any) -> None:
+    """Let an array go without counting references to its data."""
+    array.meminfo, array.parent = array.meminfo.type(None), array.parent.type(None)
 
 
 def _require_arrays(kind: Any) -> None:

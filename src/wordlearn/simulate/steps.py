@@ -1,10 +1,10 @@
 """A model's three steps, for several learners at once. Only these are compiled for each model."""
 
-import copy
 from typing import Any, NamedTuple
 
 from wordlearn.errors import InputError
 from wordlearn.models.definition import Array, Question, Scene, Size
+from wordlearn.simulate.copying import copied
 
 # `compiling` gives each model its own copy of the steps, with these names bound.
 start: Any = None
@@ -24,9 +24,9 @@ class Learners(NamedTuple):
     weights: Array
 
 
-def begin(learners: Learners, n: int, run: Any, values: Array) -> int:
+def begin(reference: Any, n: int, run: Any, values: Array) -> int:
     """Give the first n learners fresh memories. Returns the most room that one needs."""
-    p, room = by_name(values), 0
+    learners, p, room = dereference(reference), by_name(values), 0
     for k in range(n):
         rng = part(learners.rng, k, k + 1)
         size = Size(run.words, run.objects, run.trials, run.pairings, run.widest, rng)
@@ -34,34 +34,30 @@ def begin(learners: Learners, n: int, run: Any, values: Array) -> int:
     return room
 
 
-def train(
-    learners: Learners, n: int, trials: Any, labels: Array, answers: Array, values: Array
-) -> int:
+def train(reference: Any, n: int, trials: Any, labels: Array, answers: Array, values: Array) -> int:
     """Let them learn from these trials."""
-    p = by_name(values)
+    learners, p = dereference(reference), by_name(values)
     for k in range(n):
-        memory, rng = load(learners.memories, k), part(learners.rng, k, k + 1)
-        picks, odds = row(learners.picks, k), row(learners.odds, k)
+        memory, rng = load(learners.memories, learners.rng, k), part(learners.rng, k, k + 1)
+        all_picks, odds = row(learners.picks, k), row(learners.odds, k)
         for t in range(len(trials)):
             trial = trials[t]
             words = part(labels, trial.first_word, trial.last_word)
             objects = part(labels, trial.first_object, trial.last_object)
-            given = part(answers, trial.first_word, trial.last_word)
             cues = part(labels, trial.last_object, trial.last_cue)
-            own = part(picks, 0, len(words))
-            scene = Scene(words, objects, trial.time + 0, rng, own, given, odds, cues)
+            given = part(answers, trial.first_word, trial.last_word)
+            picks = part(all_picks, 0, len(words))
+            scene = Scene(words, objects, trial.time + 0, rng, picks, given, odds, cues)
             if learn(memory, scene, p) is not None:
                 raise InputError("learn must change `memory` in place, and return nothing.")
     return 0
 
 
-def ask(
-    learners: Learners, n: int, displays: Any, labels: Array, first: bool, values: Array
-) -> int:
+def ask(reference: Any, n: int, displays: Any, labels: Array, first: bool, values: Array) -> int:
     """Fill in their weights for each word of these displays, one after another."""
-    p, time = by_name(values), displays[0].time + 0
+    learners, p, time = dereference(reference), by_name(values), displays[0].time + 0
     for k in range(n):
-        memory, weights, at = load(learners.memories, k), row(learners.weights, k), 0
+        memory, weights, at = load(learners.memories, learners.rng, k), row(learners.weights, k), 0
         if first and settle(memory, time, p) is not None:
             raise InputError("settle must change `memory` in place, and return nothing.")
         for d in range(len(displays)):
@@ -82,6 +78,14 @@ def call(step: Any, arguments: tuple) -> int:
     return step(*arguments)
 
 
+def refer_to(learners: Learners) -> Any:
+    return learners
+
+
+def dereference(reference: Any) -> Learners:
+    return reference
+
+
 def part(values: Any, first: int, last: int) -> Any:
     return values[first:last]
 
@@ -95,9 +99,9 @@ def store(memories: Any, k: int, memory: Any) -> int:
     return 0
 
 
-def load(memories: Any, k: int) -> Any:
+def load(memories: Any, streams: Array, k: int) -> Any:
     return memories[k]
 
 
-def clone(memories: Any, source: int, target: int, room: int) -> None:
-    memories[target] = copy.deepcopy(memories[source])
+def clone(memories: Any, streams: Array, source: int, target: int, room: int) -> None:
+    memories[target] = copied(memories[source], streams, target)
