@@ -1,8 +1,9 @@
 """Small experiments that the tests share."""
 
+import equations
 import numpy as np
 
-from wordlearn import Condition, Test, Trial
+from wordlearn import MODELS, Condition, Test, Trial
 
 
 def trials(text):
@@ -11,18 +12,7 @@ def trials(text):
     return tuple(Trial(tuple(words.split()), tuple(objects.split())) for words, objects in halves)
 
 
-RANDOM = [
-    "competing-guesses",
-    "guess-and-test",
-    "guess-by-elimination",
-    "kachergis-sampling",
-    "memory-bound-pursuit",
-    "minerva",
-    "propose-but-verify",
-    "pursuit",
-    "reinforcement",
-    "yurovsky-frank-sampling",
-]
+RANDOM = [name for name in MODELS if equations.are_random(name)]
 ALL_FOUR = ("dog", "cup", "hat", "key")
 TOY = Condition(
     "toy",

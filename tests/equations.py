@@ -2,14 +2,29 @@
 
 Each takes the trials as (words, objects) lists of numbers, the table's shape and the parameters,
 and returns answer(word, alternatives), the weights of a choice. Stochastic ones leave every random
-event to pick(weights), so that their paths can be either sampled or enumerated.
+event to pick(weights), so that their paths can be either sampled or enumerated. Every
+built-in model has one under its own name.
 """
 
+import inspect
 import random
+from functools import partial
 from itertools import product
 
 import numpy as np
 from scipy.special import entr, ndtr
+
+
+def of(model):
+    """A model's equations, by its name."""
+    name = model.replace("-", "_")
+    assert name in globals(), f"tests/equations.py needs a function `{name}`"
+    return globals()[name]
+
+
+def are_random(model):
+    pick = inspect.signature(of(model)).parameters.get("pick")
+    return pick is not None and pick.default is pick.empty
 
 
 def luce(M):
@@ -24,11 +39,16 @@ def decay(trials, shape, retention=1.0):
     return luce(M)
 
 
+baseline = decay
+
+
 def entropy(strengths):
     return entr((strengths / max(strengths.sum(), 1e-320)).astype(float)).sum()
 
 
-def kachergis(trials, shape, rate, retention, bias=0.0, familiar=True, novel=False, pick=None):
+def kachergis(
+    trials, shape, rate, retention, bias=0.0, elimination=0, familiar=True, novel=False, pick=None
+):
     M, heard, seen = np.zeros(shape), np.zeros(shape[0]), np.zeros(shape[1])
     for W, X in trials:
         heard[W] += 1
@@ -44,8 +64,22 @@ def kachergis(trials, shape, rate, retention, bias=0.0, familiar=True, novel=Fal
         if pick and X:
             for w in W:
                 g[w] *= np.arange(shape[1]) == pick(g[w])
+        if elimination and W and X:
+            block = np.ix_(W, X)
+            q = M[block] ** 2 / np.outer(M[W].sum(axis=1), M[:, X].sum(axis=0))
+            g /= g.sum()
+            g[block] += elimination * (1 - np.eye(len(W))) @ q @ (1 - np.eye(len(X)))
         M = retention * M + (rate * g / g.sum() if g.any() else 0)
     return luce(M)
+
+
+strength = kachergis_elimination = kachergis
+uncertainty = partial(kachergis, familiar=False)
+novelty = partial(kachergis, novel=True)
+
+
+def kachergis_sampling(trials, shape, pick, **parameters):
+    return kachergis(trials, shape, pick=pick, **parameters)
 
 
 def fazly(trials, shape, smoothing, meanings):
@@ -130,6 +164,10 @@ def yurovsky_frank(trials, shape, focus, decay, encoding, exclusivity, pick=None
     return rule(len(trials))
 
 
+def yurovsky_frank_sampling(trials, shape, pick, **parameters):
+    return yurovsky_frank(trials, shape, pick=pick, **parameters)
+
+
 def ibm_1(trials, shape, iterations, sharpness):
     theta = np.ones(shape)
     for _ in range(iterations):
@@ -182,7 +220,7 @@ def propose_but_verify(trials, shape, recall, boost, pick):
         for w in W:
             free = [o for o in X if o not in [guess.get(other) for other in W]]
             if w not in guess and free:
-                guess[w], r[w] = one_of(pick, free), recall
+                guess[w], r[w] = one_of(pick, free), float(recall)
     return recalling(guess, r)
 
 
@@ -252,6 +290,86 @@ def minerva(trials, shape, sharpness, pick):
         return np.exp(sharpness * (u[offered] @ echo) / lengths)
 
     return answer
+
+
+def reinforcement(trials, shape, rate, greed, pick):
+    Q = np.zeros(shape)
+    for W, X in trials:
+        for w in W:
+            o = pick(np.exp(greed * Q[w]))
+            Q[w, o] += rate * ((o in X) - Q[w, o])
+    return luce(np.exp(greed * Q))
+
+
+def guess_by_elimination(trials, shape, pick, **parameters):
+    gamma, omega, delta, lam, mu, kappa, epsilon = parameters.values()
+    M, heard, seen = np.zeros(shape), np.full(shape[0], -np.inf), np.full(shape[1], -np.inf)
+
+    def g(w, t):
+        odds = (1 + M[w]) / (1 + np.delete(M, w, axis=0).sum(axis=0))
+        return odds**mu * np.exp(-kappa * abs(1 / (t - heard[w]) - 1 / (t - seen)))
+
+    def recall(w, X, t):
+        return min(1, M[w, X].sum() * (t - heard[w]) ** -lam)
+
+    for t, (W, X) in enumerate(trials):
+        order, free, picks = in_any_order(pick, W), list(X), {}
+        attended = {w: happens(pick, 1 - epsilon) for w in W}
+        for w in order:
+            if attended[w] and happens(pick, recall(w, free, t)):
+                picks[w] = free.pop(pick(M[w, free])), 1.0
+        unrecalled = list(free)
+        for w in order:
+            if w not in picks and free:
+                weights = g(w, t) if attended[w] else np.ones(shape[1])
+                o = free.pop(pick(weights[free]))
+                picks[w] = o, weights[o] / weights[unrecalled].sum()
+        for w in W:
+            M[w, [o for o in range(shape[1]) if o not in X]] *= 1 - delta
+            if w in picks:
+                o, confidence = picks[w]
+                M[w, o] += min(1, gamma * confidence) * (1 - M[w, o])
+            for o in X:
+                M[w, o] += min(1, gamma * omega / len(X)) * (1 - M[w, o])
+        heard[W], seen[X] = t, t
+
+    def answer(w, X):
+        R, guess = recall(w, X, len(trials)), g(w, len(trials))[X]
+        attentive = R * M[w, X] / (M[w, X].sum() or 1) + (1 - R) * guess / guess.sum()
+        return (1 - epsilon) * attentive + epsilon / len(X)
+
+    return answer
+
+
+def competing_guesses(trials, shape, pick, **parameters):
+    """With no distraction and no lapses."""
+    gamma, eta, omega, delta, xi, lam, kappa, tau, *_ = parameters.values()
+    M, heard, seen = np.zeros(shape), {}, {}
+
+    def chances(w, X, t, named=()):
+        fw = (t - heard[w]) ** -lam if w in heard else 0
+        fo = np.array([(t - seen[o]) ** -lam if o in seen else 0 for o in X])
+        g = (1 + fw * M[w, X]) ** 2 / (1 + np.delete(M, w, axis=0).sum(axis=0)[X])
+        g *= np.exp(-kappa * abs(fw - fo)) * np.where(np.isin(X, named), tau, 1)
+        return g / g.sum()
+
+    for t, (W, X) in enumerate(trials):
+        given = {}
+        for w in W if X else []:
+            c = chances(w, X, t, [o for o, _ in given.values()])
+            given[w] = X[j := pick(c)], c[j]
+        for w, (named, _) in given.items():
+            for v, o in np.ndindex(shape):
+                if v == w and o not in X:
+                    M[v, o] *= 1 - delta
+                elif (v == w) != (o == named):
+                    M[v, o] *= 1 - xi
+        for w, (named, c) in given.items():
+            M[w, named] += gamma * c**eta
+            M[w, X] += gamma * omega / len(X)
+        heard |= dict.fromkeys(W, t)
+        seen |= dict.fromkeys(X, t)
+    return lambda w, X: chances(w, X, len(trials))
 
 
 def choices(equations, condition, **parameters):

@@ -6,11 +6,10 @@ import numpy as np
 import pytest
 from designs import TOY, TOY_A, TOY_B, awkward, trials
 from pytest import approx
-from scipy.special import entr
 
 import wordlearn as wl
 from wordlearn.errors import InputError
-from wordlearn.experiment import Answer, Condition, Experiment, Person, Test
+from wordlearn.experiment import Answer, Condition, Experiment, Person
 from wordlearn.models import by_name, with_rules
 from wordlearn.simulate import Follower, choices
 
@@ -140,31 +139,6 @@ def test_the_intentional_model_samples_the_posterior_over_all_512_lexicons():
     crowded = trials("1 | " + " ".join(map(str, range(13))))
     with pytest.raises(InputError, match="more than 12 objects"):
         choices(model, [Condition("wide", crowded, TOY_B.tests)], {"sparsity": 1})
-
-
-def test_elimination_supports_the_pair_that_known_pairs_leave_over():
-    rate, bias, retention, weight = 0.7, 1.5, 0.9, 2.0
-    M, met = np.zeros((4, 4)), np.zeros(4, bool)
-    shown = [[0, 1], [0, 2], [0, 1, 3], [2, 3, 1]]
-    for items in shown:
-        met[items] = True
-        M[np.outer(met, met) & (M == 0)] = 0.01
-        rows, columns, own = M[items], M.T[items], M[np.ix_(items, items)]
-        H = [
-            entr(x / x.sum(axis=1, keepdims=True)).sum(axis=1) / np.log(2) for x in (rows, columns)
-        ]
-        g = own * np.exp(bias * np.add.outer(*H))
-        q, apart = own**2 / np.outer(rows.sum(axis=1), columns.sum(axis=1)), 1 - np.eye(len(items))
-        support = apart @ q @ apart
-        M *= retention
-        M[np.ix_(items, items)] += (
-            rate * (g / g.sum() + weight * support) / (1 + weight * support.sum())
-        )
-    text = "; ".join(" | ".join([" ".join(map(str, items))] * 2) for items in shown)
-    design = Condition("c", trials(text), tuple(Test(w, w, tuple("0123")) for w in "0123"))
-    values = {"rate": rate, "bias": bias, "retention": retention, "elimination": weight}
-    found = np.array(choices("kachergis-elimination", [design], values))
-    assert found == approx(M / M.sum(axis=1, keepdims=True), abs=1e-8)
 
 
 def test_the_reinforcement_learner_matches_its_nine_possible_histories():

@@ -17,47 +17,6 @@ MODEL = wl.MODELS["guess-by-elimination"]
 VALUES = dict(zip(MODEL.parameters, [0.6, 0.3, 0.5, 0.4, 3.0, 1.0, 0.15], strict=True))
 
 
-def by_the_equations(trials, n_words, n_objects, rng):
-    """One learner's choice distributions, written from the chapter without running sums."""
-    gamma, omega, delta, lam, mu, kappa, epsilon = VALUES.values()
-    M = np.zeros((n_words, n_objects))
-    heard, seen = np.full(n_words, -np.inf), np.full(n_objects, -np.inf)
-
-    def g(w, t):
-        odds = (1 + M[w]) / (1 + np.delete(M, w, axis=0).sum(axis=0))
-        return odds**mu * np.exp(-kappa * abs(1 / (t - heard[w]) - 1 / (t - seen)))
-
-    def one_of(objects, weights):
-        return rng.choice(objects, p=weights[objects] / weights[objects].sum())
-
-    for t, (words, objects) in enumerate(trials):
-        order, free, picks = rng.permutation(words), list(objects), {}
-        attended = {w: rng.random() > epsilon for w in words}
-        for w in order:
-            if attended[w] and rng.random() < M[w, free].sum() * (t - heard[w]) ** -lam:
-                picks[w] = one_of(free, M[w]), 1.0
-                free.remove(picks[w][0])
-        unrecalled = list(free)
-        for w in order:
-            if w not in picks and free:
-                weights = g(w, t) if attended[w] else np.ones(n_objects)
-                free.remove(o := one_of(free, weights))
-                picks[w] = o, weights[o] / weights[unrecalled].sum()
-        for w in words:
-            M[w, np.setdiff1d(range(n_objects), objects)] *= 1 - delta
-            if w in picks:
-                o, confidence = picks[w]
-                M[w, o] += gamma * confidence * (1 - M[w, o])
-            M[w, objects] += gamma * omega / len(objects) * (1 - M[w, objects])
-        heard[words], seen[objects] = t, t
-    t, rows = len(trials), []
-    for w in range(n_words):
-        recalled = min(1, M[w].sum() * (t - heard[w]) ** -lam)
-        attentive = recalled * M[w] / M[w].sum() + (1 - recalled) * g(w, t) / g(w, t).sum()
-        rows.append((1 - epsilon) * attentive + epsilon / n_objects)
-    return rows
-
-
 def condition(trials, n_words, n_objects):
     offered = tuple(map(str, range(n_objects)))
     return wl.Condition(
@@ -65,14 +24,6 @@ def condition(trials, n_words, n_objects):
         tuple(wl.Trial(tuple(map(str, w)), tuple(map(str, o))) for w, o in trials),
         tuple(wl.Test(str(w), "0", offered) for w in range(n_words)),
     )
-
-
-def test_the_model_follows_the_chapters_equations():
-    trials = [([0, 1], [1, 0]), ([0, 2], [0, 2, 3]), ([1, 2, 0], [1, 2]), ([1], [3, 1, 0])]
-    rng = np.random.default_rng(0)
-    learners = np.array([by_the_equations(trials, 3, 4, rng) for _ in range(3000)])
-    simulated = np.array(choices(MODEL, [condition(trials, 3, 4)], VALUES, 200_000))
-    assert (abs(simulated - learners.mean(axis=0)) < 4 * learners.std(axis=0) / 3000**0.5).all()
 
 
 def test_a_word_left_with_one_object_is_learned_as_if_taught():

@@ -6,7 +6,7 @@ from functools import partial
 import equations
 import numpy as np
 import pytest
-from designs import RANDOM, TOY, TOY_A, TOY_B, awkward, trials
+from designs import TOY, TOY_A, TOY_B, awkward, trials
 from pytest import approx
 
 import wordlearn as wl
@@ -16,20 +16,13 @@ from wordlearn.models.common import quick_exp, quick_log
 from wordlearn.simulate import Simulator, accuracies, choices
 
 MODELS = {**wl.MODELS, "yurovsky-frank-sampling": yurovsky_frank.sampling}
+RANDOM = [name for name in MODELS if equations.are_random(name)]
 DETERMINISTIC = [name for name in MODELS if name not in RANDOM]
-EQUATIONS = {
-    "baseline": equations.decay,
-    "strength": equations.kachergis,
-    "uncertainty": partial(equations.kachergis, familiar=False),
-    "novelty": partial(equations.kachergis, novel=True),
-    "kachergis-sampling": equations.kachergis,
-    "yurovsky-frank-sampling": equations.yurovsky_frank,
-}
 
 
 def written_out(name, condition, parameters, pick=None):
-    rule = EQUATIONS.get(name) or getattr(equations, name.replace("-", "_"))
-    return equations.choices(rule, condition, **parameters, **({"pick": pick} if pick else {}))
+    given = {"pick": pick} if pick else {}
+    return equations.choices(equations.of(name), condition, **parameters, **given)
 
 
 def named(name, values):
@@ -184,7 +177,7 @@ def test_memory_bound_pursuit_on_toy_b():
         assert found == approx([expected], abs=0.004)
 
 
-@pytest.mark.parametrize("name", sorted({*DETERMINISTIC} - {"kachergis-elimination"}))
+@pytest.mark.parametrize("name", DETERMINISTIC)
 def test_deterministic_equations_on_random_designs(name):
     for seed in range(12):
         words, objects = (5, 7) if seed % 2 else (8, 4)

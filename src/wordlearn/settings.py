@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
+from functools import cache
 from pathlib import Path
 
 progress = True  # draw progress bars on standard error
@@ -12,6 +13,12 @@ claim: Callable[[list[str]], AbstractContextManager] = nullcontext
 
 
 def cores() -> int:
-    """How many cores to use: WORDLEARN_THREADS, or every one that this process may run on."""
-    allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return max(1, int(os.environ.get("WORDLEARN_THREADS") or allowed or 1))
+    """How many cores to use: WORDLEARN_THREADS, or as many as this process is allowed."""
+    return max(1, int(os.environ.get("WORDLEARN_THREADS") or _allowed()))
+
+
+@cache
+def _allowed() -> int:
+    from loky import cpu_count  # which heeds a container's quota, and the process's affinity
+
+    return cpu_count()

@@ -2,11 +2,15 @@
 
 import atexit
 import gc
+import multiprocessing
+import os
 import signal
+import socket
 import threading
+import time
 from collections import defaultdict
 from collections.abc import Callable, Generator, Hashable, Iterator, Mapping
-from concurrent.futures import Executor, Future, ThreadPoolExecutor, as_completed
+from concurrent.futures import CancelledError, Executor, Future, ThreadPoolExecutor, as_completed
 from contextlib import ExitStack, contextmanager
 from functools import cache
 from queue import SimpleQueue
@@ -16,6 +20,8 @@ from wordlearn import settings
 
 WORTH_PROCESSES = 3  # groups of jobs; fewer do not repay starting Python again
 IDLE_SECONDS = 30
+GRACE_SECONDS = 1  # after Ctrl-C, for a command to end of itself
+INTERRUPTED = 130  # the exit status
 
 Name = TypeVar("Name")
 
@@ -23,6 +29,7 @@ _idle: list[Any] = []  # executors of one process each
 _limiting = threading.Lock()
 _limits: list[Any] = []
 _in_worker = False
+_thread = threading.local()  # `abandoned` is set once nobody waits for this thread's jobs
 
 
 class Job(NamedTuple):
@@ -73,7 +80,10 @@ def _on_this_machine(jobs: list[Job]) -> Iterator[list[Future]]:
     for process in processes or [None] * lanes:
         free.put(process)
 
+    abandoned = threading.Event()
+
     def work(batch: list[int]) -> None:
+        _thread.abandoned = abandoned
         process = free.get()
         for i in batch:
             if futures[i].set_running_or_notify_cancel():
@@ -93,10 +103,40 @@ def _on_this_machine(jobs: list[Job]) -> Iterator[list[Future]]:
         try:
             yield futures
         except BaseException:
+            abandoned.set()
             for process in processes:
                 process.shutdown(kill_workers=True)
             raise
     _idle.extend(processes)
+
+
+def stop_if_abandoned() -> None:
+    """For a long job to call now and then, since nothing else can stop a thread."""
+    abandoned = getattr(_thread, "abandoned", None)
+    if abandoned and abandoned.is_set():
+        raise CancelledError
+
+
+def end_on_interrupt(explain: Callable[[], None]) -> None:
+    """From now on, Ctrl-C ends this process and its workers within `GRACE_SECONDS`.
+
+    Python raises KeyboardInterrupt only once compiled code returns, and then waits for threads.
+    But it writes the signal's number to a socket at once, and there another thread can see it.
+    """
+    heard, told = socket.socketpair()
+    told.setblocking(False)
+    signal.set_wakeup_fd(told.detach())
+
+    def watch() -> None:
+        while heard.recv(1)[0] != signal.SIGINT:
+            pass
+        time.sleep(GRACE_SECONDS)
+        explain()
+        for child in multiprocessing.active_children():
+            child.terminate()
+        os._exit(INTERRUPTED)
+
+    threading.Thread(target=watch, daemon=True).start()
 
 
 def _process() -> Any:

@@ -1,7 +1,7 @@
 """The two models whose own probabilities the draft took as raw scores."""
 
 from dataclasses import replace
-from math import exp, log
+from math import exp
 
 from paper.replication.scoring import is_raw, score_raw
 from wordlearn.models import bayesian_decay, fazly
@@ -22,11 +22,9 @@ def word_probability(
     memory: bayesian_decay.Memory, test: Question, p: Values, weights: Array
 ) -> None:
     """P(word|target), which sums to 1 over the words and not over the objects."""
-    together, heard, log_total = memory
     w, o = test.word, test.objects[0]
     if is_raw(test):
-        support = evidence(together[w, o], heard[w], log(p.match), log(p.mismatch))
-        score_raw(exp(support - log_total[o]), weights)
+        score_raw(exp(evidence(memory, w, o) - memory.log_total[o]), weights)
     else:
         choose_by_evidence(memory, test, p, weights)
 

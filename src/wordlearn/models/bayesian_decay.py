@@ -1,55 +1,59 @@
 """Bayesian decay: P(w|o) is multiplied by δ when both are present and by α when just one is.
 
-Order plays no part, so counts suffice. With c co-occurrences and n_w hearings,
-log P(w|o) = c·log δ + (n_w - 2c)·log α, up to a constant for each object.
+So log P(w|o) gains log α whenever w is heard, and log δ - 2·log α more if o is there too, up to a
+constant for each object.
 """
 
 from math import exp, log
+from typing import NamedTuple
 
 import numpy as np
 
 from wordlearn.models.counting import add
 from wordlearn.models.definition import Array, Model, Question, Scene, Size, Values, amount, blank
 
-Memory = tuple[Array, Array, Array]
+
+class Memory(NamedTuple):
+    by_pair: Array
+    by_word: Array
+    heard: Array
+    log_total: Array  # each object's constant
 
 
 def start(size: Size, p: Values) -> Memory:
-    return blank(size, p), np.zeros(size.words), np.zeros(size.objects)
+    heard = np.zeros(size.words, np.bool_)
+    return Memory(blank(size, p), np.zeros(size.words), heard, np.zeros(size.objects))
 
 
-def learn(memory: Memory, trial: Scene, p: Values) -> None:
-    together, heard, _ = memory
-    add(together, trial, 1.0)
+def learn(m: Memory, trial: Scene, p: Values) -> None:
+    log_mismatch = log(p.mismatch)
+    add(m.by_pair, trial, log(p.match) - 2 * log_mismatch)
     for w in trial.words:
-        heard[w] += 1
+        m.by_word[w] += log_mismatch
+        m.heard[w] = True
 
 
-def evidence(together: float, heard: float, log_match: float, log_mismatch: float) -> float:
-    return together * log_match + (heard - 2 * together) * log_mismatch
+def evidence(m: Memory, w: int, o: int) -> float:
+    return m.by_pair[w, o] + m.by_word[w]
 
 
-def settle(memory: Memory, time: int, p: Values) -> None:
+def settle(m: Memory, time: int, p: Values) -> None:
     """Find each object's constant, so that P(·|o) sums to 1 over the words heard."""
-    together, heard, log_total = memory
-    log_match, log_mismatch = log(p.match), log(p.mismatch)
-    for o in range(len(log_total)):
+    for o in range(len(m.log_total)):
         top, total = -np.inf, 0.0
-        for w in range(len(heard)):
-            if heard[w] > 0:
-                top = max(top, evidence(together[w, o], heard[w], log_match, log_mismatch))
-        for w in range(len(heard)):
-            if heard[w] > 0:
-                total += exp(evidence(together[w, o], heard[w], log_match, log_mismatch) - top)
-        log_total[o] = top + log(total) if total > 0 else 0.0
+        for w in range(len(m.heard)):
+            if m.heard[w]:
+                top = max(top, evidence(m, w, o))
+        for w in range(len(m.heard)):
+            if m.heard[w]:
+                total += exp(evidence(m, w, o) - top)
+        m.log_total[o] = top + log(total) if total > 0 else 0.0
 
 
-def choose(memory: Memory, test: Question, p: Values, weights: Array) -> None:
-    together, heard, log_total = memory
-    log_match, log_mismatch = log(p.match), log(p.mismatch)
-    w, top = test.word, -np.inf
+def choose(m: Memory, test: Question, p: Values, weights: Array) -> None:
+    top = -np.inf
     for j, o in enumerate(test.objects):
-        weights[j] = evidence(together[w, o], heard[w], log_match, log_mismatch) - log_total[o]
+        weights[j] = evidence(m, test.word, o) - m.log_total[o]
         top = max(top, weights[j])
     for j in range(len(weights)):
         weights[j] = exp(weights[j] - top)

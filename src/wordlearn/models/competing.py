@@ -42,6 +42,8 @@ class Memory(NamedTuple):
     last_heard: Array
     last_seen: Array
     by_lag: Array  # with a row 0 for what is new
+    decay: float  # the λ and κ of that table
+    recency: float
     # The next three describe the current trial, by position on it.
     weights: Array
     free: Array
@@ -63,6 +65,8 @@ def start(size: Size, p: Values) -> Memory:
         np.full(size.words, NOTHING),
         np.full(size.objects, NOTHING),
         by_lag,
+        p.decay,
+        p.recency,
         np.empty(size.widest),
         np.empty(size.widest),
         np.empty(size.widest),
@@ -70,16 +74,24 @@ def start(size: Size, p: Values) -> Memory:
     )
 
 
-def lag(last: int, time: int) -> int:
-    return 0 if last == NOTHING else time - last
+def at_lag(lag: int, decay: float, recency: float) -> tuple[float, float]:
+    fresh = exp(-decay * quick_log(lag))
+    return fresh, exp(recency * fresh)
 
 
-def weigh(m: Memory, w: int, objects: Array, time: int, weights: Array) -> None:
-    since = lag(m.last_heard[w], time)
-    fresh, word = m.by_lag[since, FRESHNESS], m.by_lag[since, MATCH]
+def freshness(m: Memory, last: int, time: int, p: Values) -> tuple[float, float]:
+    """f and exp(κf) for an item last met then: from the table, unless λ or κ has changed."""
+    lag = 0 if last == NOTHING else time - last
+    if (p.decay == m.decay and p.recency == m.recency) or lag == 0:
+        return m.by_lag[lag, FRESHNESS], m.by_lag[lag, MATCH]
+    return at_lag(lag, p.decay, p.recency)
+
+
+def weigh(m: Memory, w: int, objects: Array, time: int, p: Values, weights: Array) -> None:
+    fresh, word = freshness(m, m.last_heard[w], time, p)
     for j, o in enumerate(objects):
         own, others = 1 + fresh * m.M[w, o], 1 + max(m.claimed[o] - m.M[w, o], 0.0)
-        thing = m.by_lag[lag(m.last_seen[o], time), MATCH]
+        _, thing = freshness(m, m.last_seen[o], time, p)
         weights[j] = own * own * min(word, thing) / (others * max(word, thing))
 
 
@@ -97,7 +109,7 @@ def guess(m: Memory, trial: Scene, p: Values) -> None:
     weights = m.weights[:n]
     m.free[:] = 1
     for i, w in enumerate(trial.words):
-        weigh(m, w, trial.objects, trial.time, weights)
+        weigh(m, w, trial.objects, trial.time, p, weights)
         for j in range(n):
             weights[j] *= m.free[j]
         distract(m, weights)
@@ -127,8 +139,7 @@ def weaken(m: Memory, w: int, pick: int, present: Array, p: Values) -> None:
 
 def learn(m: Memory, trial: Scene, p: Values) -> None:
     longest = trial.time + 1
-    m.by_lag[longest, FRESHNESS] = exp(-p.decay * quick_log(longest))
-    m.by_lag[longest, MATCH] = exp(p.recency * m.by_lag[longest, FRESHNESS])
+    m.by_lag[longest, FRESHNESS], m.by_lag[longest, MATCH] = at_lag(longest, m.decay, m.recency)
     if len(trial.objects) > 0:
         guess(m, trial, p)
         for i, w in enumerate(trial.words):
@@ -145,7 +156,7 @@ def learn(m: Memory, trial: Scene, p: Values) -> None:
 
 
 def choose(m: Memory, test: Question, p: Values, weights: Array) -> None:
-    weigh(m, test.word, test.objects, test.time, weights)
+    weigh(m, test.word, test.objects, test.time, p, weights)
     distract(m, weights)
 
 
@@ -171,4 +182,5 @@ competing_guesses = Model(
     source="this work",
     learners=2000,
     particles=64,
+    constant=("distraction",),
 )

@@ -158,6 +158,7 @@ class Model:
     particles: int = field(default=512, repr=False)
     home: users.Home | None = field(default=None, repr=False)
     constant: tuple[str, ...] = field(default=(), repr=False)
+    constrained: frozenset[str] = field(default=frozenset(), repr=False)  # by `with_parameters`
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "title", self.title or self.name)
@@ -250,7 +251,8 @@ class Model:
         Model
         """
         changed = {name: self._parameter(name).within(value) for name, value in bounds.items()}
-        return replace(self, parameters={**self.parameters, **changed})
+        parameters = {**self.parameters, **changed}
+        return replace(self, parameters=parameters, constrained=self.constrained.union(changed))
 
     def at(self, positions: Array) -> dict[str, Array]:
         """Every parameter's values at rows of positions in the free parameters' unit cube."""

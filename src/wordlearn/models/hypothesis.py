@@ -38,6 +38,8 @@ def propose_but_verify_trial(memory: Memory, trial: Scene, p: Values) -> None:
 def guess_and_test_trial(memory: Memory, trial: Scene, p: Values) -> None:
     """Words left without a guess may take any object present."""
     guess, recall, _ = memory
+    for w in trial.words:
+        recall[w] = 1 - p.forget
     verify(memory, trial, 0.0)
     if len(trial.objects) == 0:
         return
@@ -45,7 +47,6 @@ def guess_and_test_trial(memory: Memory, trial: Scene, p: Values) -> None:
         encoded = (guess[w] == NOTHING) & (uniform(trial.rng) < p.encode)
         if encoded:
             guess[w] = trial.picks[i] = trial.objects[pick_among(trial, i, trial.objects)]
-        recall[w] = 1 - p.forget
 
 
 def verify(memory: Memory, trial: Scene, boost: float) -> None:
@@ -60,6 +61,10 @@ def verify(memory: Memory, trial: Scene, boost: float) -> None:
 def choose(memory: Memory, test: Question, p: Values, weights: Array) -> None:
     guess, recall, _ = memory
     answer_from_guess(guess[test.word], recall[test.word], test, weights)
+
+
+def choose_unless_forgotten(memory: Memory, test: Question, p: Values, weights: Array) -> None:
+    answer_from_guess(memory[0][test.word], 1 - p.forget, test, weights)
 
 
 def start(size: Size, p: Values) -> Memory:
@@ -90,7 +95,7 @@ guess_and_test = Model(
         "forget": share("f", "chance of failing to recall a guess"),
     },
     start,
-    choose,
+    choose_unless_forgotten,
     title="Guess-and-test",
     family="hypothesis-testing",
     learners=LEARNERS,

@@ -83,4 +83,5 @@ ibm_1 = Model(
     title="IBM Model 1",
     family="associative",
     source="Brown, Della Pietra, Della Pietra & Mercer (1993)",
+    constant=("iterations",),
 )

@@ -171,4 +171,5 @@ frank_goodman_tenenbaum = Model(
     family="other",
     source="Frank, Goodman & Tenenbaum (2009), as implemented in XSLmodels",
     learners=8,
+    constant=("sparsity", "reference", "reuse", "sweeps"),  # they describe all the trials at once
 )

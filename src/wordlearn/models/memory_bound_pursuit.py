@@ -122,5 +122,6 @@ memory_bound_pursuit = Model(
     title="Memory-bound pursuit",
     family="hybrid",
     particles=48,
+    constant=("capacity",),
     source="Soh & Yang (2021); Yue, LaTourrette, Yang & Trueswell (2023)",
 )

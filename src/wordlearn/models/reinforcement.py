@@ -6,6 +6,7 @@ exp(βQ(w,o)). That value alone moves, Q ← Q + α(r - Q), where r is 1 if the 
 """
 
 from math import exp
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,29 +15,45 @@ from wordlearn.models.common import among
 from wordlearn.models.definition import (
     Array,
     Model,
+    Question,
     Scene,
     Size,
     Values,
     amount,
     blank,
-    luce_on_first,
+    luce,
     share,
 )
 
-Memory = tuple[Array, Array]
+
+class Memory(NamedTuple):
+    Q: Array
+    appeal: Array  # exp(βQ), kept so that a draw needs no exponentials
+    greed: Array  # the β of each word's appeal
 
 
 def start(size: Size, p: Values) -> Memory:
-    """exp(βQ), kept so that a draw needs no exponentials, and Q."""
-    return np.ones((size.words, size.objects)), blank(size, p)
+    return Memory(blank(size, p), np.ones((size.words, size.objects)), np.full(size.words, p.greed))
 
 
-def learn(memory: Memory, trial: Scene, p: Values) -> None:
-    appeal, Q = memory
+def refresh(m: Memory, w: int, greed: float) -> None:
+    if m.greed[w] != greed:
+        m.greed[w] = greed
+        for o in range(m.Q.shape[1]):
+            m.appeal[w, o] = exp(greed * m.Q[w, o])
+
+
+def learn(m: Memory, trial: Scene, p: Values) -> None:
     for w in trial.words:
-        o = draw(trial.rng, appeal[w])
-        Q[w, o] += p.rate * (among(o, trial.objects) - Q[w, o])
-        appeal[w, o] = exp(p.greed * Q[w, o])
+        refresh(m, w, p.greed)
+        o = draw(trial.rng, m.appeal[w])
+        m.Q[w, o] += p.rate * (among(o, trial.objects) - m.Q[w, o])
+        m.appeal[w, o] = exp(p.greed * m.Q[w, o])
+
+
+def choose(m: Memory, test: Question, p: Values, weights: Array) -> None:
+    refresh(m, test.word, p.greed)
+    luce(m.appeal, test, p, weights)
 
 
 reinforcement = Model(
@@ -47,7 +64,7 @@ reinforcement = Model(
         "greed": amount("β", "inverse temperature of the softmax", 0.5, 50),
     },
     start,
-    luce_on_first,
+    choose,
     title="Reinforcement",
     family="hybrid",
     source="XSLmodels (unpublished)",

@@ -67,6 +67,15 @@ class Names(NamedTuple):
     seen: Array  # the objects seen so far, in order of appearance
     place: Array  # each object's position in `seen`, and last how many have been seen
     naming: Array  # P(o|v), by that position, with a last row for the sum over words
+    values: Array  # the parameters under which that was found
+
+
+def differ(values: Array, p: Values) -> bool:
+    """In any parameter but the lapse rate, which is last."""
+    found = False
+    for k in range(len(p) - 1):
+        found |= values[k] != p[k]
+    return found
 
 
 def exclusion(learner: Model) -> Model:
@@ -78,7 +87,7 @@ def exclusion(learner: Model) -> Model:
         place[-1] = 0
         heard, seen = np.zeros(size.words, np.bool_), np.zeros(size.objects, np.int64)
         naming = np.zeros((size.words + 1, size.objects))
-        return own_start(size, p), Names(heard, seen, place, naming)
+        return own_start(size, p), Names(heard, seen, place, naming, np.zeros(len(p)))
 
     def learn(memory: tuple[Any, Names], trial: Scene, p: Values) -> None:
         own_learn(memory[0], trial, p)
@@ -92,7 +101,12 @@ def exclusion(learner: Model) -> Model:
 
     def settle(memory: tuple[Any, Names], time: int, p: Values) -> None:
         own_settle(memory[0], time, p)
+        name_everything(memory, time, p)
+
+    def name_everything(memory: tuple[Any, Names], time: int, p: Values) -> None:
         names = memory[1]
+        for k in range(len(p)):
+            names.values[k] = p[k]
         seen = names.seen[: names.place[-1]]
         names.naming[-1, : len(seen)] = 0
         for v in range(len(names.heard)):
@@ -105,6 +119,8 @@ def exclusion(learner: Model) -> Model:
                     names.naming[-1, k] += chances[k]
 
     def choose(memory: tuple[Any, Names], test: Question, p: Values, weights: Array) -> None:
+        if differ(memory[1].values, p):
+            name_everything(memory, test.time, p)
         own(memory[0], test, p, weights)
         normalise(weights)
         naming, place = memory[1].naming, memory[1].place

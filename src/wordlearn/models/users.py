@@ -67,9 +67,12 @@ class _FromSource(SourceFileLoader):
         return self.source_to_code(self.get_data(self.path), self.path)
 
 
-def wrote(function: FunctionType) -> bool:
-    """Whether a function is the user's, and neither ours nor an installed library's."""
-    return not is_ours(function) and _is_users(function.__code__.co_filename)
+def wrote(code: FunctionType | ModuleType) -> bool:
+    """Whether a function or module is the user's, and neither ours nor an installed library's."""
+    file = (
+        code.__code__.co_filename if isinstance(code, FunctionType) else vars(code).get("__file__")
+    )
+    return file is not None and not is_ours(code) and _is_users(file)
 
 
 def by_value(value: object) -> bytes:

@@ -28,6 +28,7 @@ from wordlearn.models.definition import (
 )
 
 WORD, TIME, EARLIER = range(3)  # of a trace; EARLIER is the same object's previous trace
+FADING, SETTLED = range(2)
 
 
 class Memory(NamedTuple):
@@ -35,6 +36,7 @@ class Memory(NamedTuple):
     amounts: Array
     latest: Array  # each object's last trace, and then the number of traces
     fading: Array  # age ** -λ
+    decay: Array  # the λ of `fading`, and of S as it was last settled
     S: Array  # current strengths, object by word
     claimed: Array  # each object's strength summed over words
     belief: Array
@@ -44,9 +46,9 @@ class Memory(NamedTuple):
 def learn(m: Memory, trial: Scene, p: Values) -> None:
     belief = m.belief[: len(trial.objects)]
     for o in trial.objects:
-        retrieve(m, o, trial.time)
+        retrieve(m, o, trial.time, p)
     for w in trial.words:
-        choose(m, Question(w, trial.objects, trial.time), p, belief)
+        believe(m, Question(w, trial.objects, trial.time), p, belief)
         encode(m, w, belief, trial, p)
 
 
@@ -62,6 +64,12 @@ def encode(m: Memory, w: int, belief: Array, trial: Scene, p: Values) -> None:
 
 
 def choose(m: Memory, test: Question, p: Values, weights: Array) -> None:
+    if p.decay != m.decay[SETTLED]:
+        settle(m, test.time, p)
+    believe(m, test, p, weights)
+
+
+def believe(m: Memory, test: Question, p: Values, weights: Array) -> None:
     """Recall each object with probability S; otherwise guess, avoiding other words' objects."""
     w, recalled, least, guessing = test.word, 0.0, np.inf, 0.0
     for o in test.objects:
@@ -80,11 +88,11 @@ def learn_by_sampling(m: Memory, trial: Scene, p: Values) -> None:
     if len(belief) == 0:
         return
     for o in trial.objects:
-        retrieve(m, o, trial.time)
+        retrieve(m, o, trial.time, p)
     shuffle(trial.rng, m.order[:n_words])
     trial.picks[:n_words] = NOTHING
     for turn, i in enumerate(m.order[:n_words]):
-        choose(m, Question(trial.words[i], trial.objects, trial.time), p, belief)
+        believe(m, Question(trial.words[i], trial.objects, trial.time), p, belief)
         if turn < len(belief):
             for j, o in enumerate(trial.objects):
                 belief[j] = 0 if among(o, trial.picks[:n_words]) else belief[j] + 1e-300
@@ -94,13 +102,14 @@ def learn_by_sampling(m: Memory, trial: Scene, p: Values) -> None:
         encode(m, trial.words[i], belief, trial, p)
 
 
-def retrieve(m: Memory, o: int, time: int) -> None:
+def retrieve(m: Memory, o: int, time: int, p: Values) -> None:
     """S(w,o) = Σ a·age^(-λ) over the pair's traces."""
     for w in range(m.S.shape[1]):
         m.S[o, w] = 0
-    total, k = 0.0, m.latest[o]
+    total, k, tabled = 0.0, m.latest[o], p.decay == m.decay[FADING]
     while k != NOTHING:
-        strength = m.amounts[k] * m.fading[time - m.traces[k, TIME]]
+        age = time - m.traces[k, TIME]
+        strength = m.amounts[k] * (m.fading[age] if tabled else age**-p.decay)
         m.S[o, m.traces[k, WORD]] += strength
         total += strength
         k = m.traces[k, EARLIER]
@@ -109,7 +118,8 @@ def retrieve(m: Memory, o: int, time: int) -> None:
 
 def settle(m: Memory, time: int, p: Values) -> None:
     for o in range(len(m.claimed)):
-        retrieve(m, o, time)
+        retrieve(m, o, time, p)
+    m.decay[SETTLED] = p.decay
 
 
 def start(size: Size, p: Values) -> Memory:
@@ -123,6 +133,7 @@ def start(size: Size, p: Values) -> Memory:
         np.empty(size.pairings),
         latest,
         fading,
+        np.full(2, p.decay),
         np.zeros((size.objects, size.words)),
         np.zeros(size.objects),
         np.empty(size.widest),

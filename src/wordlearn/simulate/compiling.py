@@ -6,24 +6,26 @@ import threading
 import warnings
 from collections import OrderedDict, namedtuple
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache
 from itertools import combinations
-from types import CellType, CodeType, FunctionType, SimpleNamespace
+from types import FunctionType
 from typing import Any
 
 import numba
 import numpy as np
 from llvmlite.binding import set_option
 from numba import types
-from numba.extending import overload_method
+from numba.extending import is_jitted, overload_attribute, overload_method
 
-from wordlearn.cache import digest, is_ours, key_of, of_module
+from wordlearn.cache import digest, key_of, of_module
 from wordlearn.models import users
 from wordlearn.models.chance import Stream
 from wordlearn.models.definition import Array, Model, Size
 from wordlearn.simulate import answering, loop, machine, steps
+from wordlearn.simulate.interpreting import as_python, interpreted_loop, interpreted_steps
+from wordlearn.simulate.linking import CHECKED_FLAT, Linker
 from wordlearn.simulate.plan import DISPLAY, RUN, Plan
 
 _INNER: dict[str, Any] = {"forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
@@ -38,25 +40,24 @@ OPTIONS: dict[str, dict[str, Any]] = {
 MACHINE = {
     name: getattr(machine, name) for name in ("call", "clone", "store", "part", "refer_to", "row")
 }
-MODES = {
+MODES: dict[str, dict[str, Any]] = {
     "training": {},
     "naming": {"NAMING": True, "answer_trial": answering.name_objects},
     "following": {"FOLLOWING": True, "answer_trial": answering.follow_answers},
     "by word": {"FOLLOWING": True, "answer_trial": answering.follow_each_word},
 }
 KEPT = 200
-# A trial's loops are short. Unrolling them gains nothing, and takes a fifth of the compiling.
-# Each of LLVM's options has our value, and then the one that other code in the process expects.
+config: Any = numba.config
+# A trial's loops are short. Interleaving them takes time to compile, and makes them slower. These
+# options of LLVM hold for the whole process, so each has our value and then its default. Add none
+# that LLVM treats as forced once it has been set, as it does those for unrolling.
 SHORT_LOOPS = {
-    "unroll-runtime": ("false", "true"),
     "force-vector-interleave": ("1", "0"),
     "enable-epilogue-vectorization": ("false", "true"),
 }
 
 _made: OrderedDict[str, "Kernel"] = OrderedDict()
-_helpers: dict[str, dict] = {"ours": {}, "allocating": {}}  # ours are compiled once for all models
 _compiling = threading.RLock()
-_interpreting = threading.Lock()
 
 
 @dataclass
@@ -82,7 +83,10 @@ def kernel(model: Model) -> Kernel:
             key = digest(users.snapshot(model.functions), names)
         if key in _made:
             return _made[key]
-        made = _build(model, key) if ours else _build_users(model)
+        if config.DISABLE_JIT:
+            made = _interpreted(model)
+        else:
+            made = _build(model, key) if ours else _build_users(model)
         _made[key if made.compiled else live] = made
         if len(_made) > KEPT:
             _made.popitem(last=False)
@@ -97,9 +101,8 @@ def running(made: Kernel, mode: str, model: Model) -> Iterator[Callable[..., int
             run = _loop(mode)
         yield run
     else:
-        run = _interpreted(mode)
-        with _as_python(model):
-            yield run
+        with as_python(model):
+            yield interpreted_loop(MODES[mode])
 
 
 def _array(kind: Any, dimensions: int = 1, readonly: bool = False) -> Any:
@@ -125,7 +128,7 @@ def _loop(mode: str) -> Callable[..., int]:
         types.NamedTuple([*orders, *arrays, *grids], loop.Workspace),
         *(_array("f8", 2), _array("u8"), _array("f8", 2)),
     )
-    run = _copy(loop.run, MACHINE | MODES[mode], _compiler("ours"), {})
+    run = _linker("ours", MACHINE | MODES[mode]).copy(loop.run)
     key, options = digest(of_module(__name__), mode), {**_QUICK, "nogil": True}
     return _compile(run, signature, {**options, "no_cfunc_wrapper": True}, key).entry_point
 
@@ -142,10 +145,10 @@ def _build(model: Model, key: str | None) -> Kernel:
         steps.train: (*learners, _array(DISPLAY), labels, _array("i4", 1, True), _array("f8")),
         steps.ask: (*learners, _array(DISPLAY), labels, types.boolean, _array("f8")),
     }
-    done: dict = {}
+    theirs = _linker("theirs")
 
     def linked(function: Callable, kind: str) -> Any:
-        return _linked(function, {}, _compiler(kind), _helpers.get(kind, done))
+        return (theirs if kind == "theirs" else _shared_linker(kind)).linked(function)
 
     start = linked(model.start, "allocating" if key else "theirs")
     bound = MACHINE | {"start": start, "by_name": machine.named_as(values)}
@@ -155,7 +158,7 @@ def _build(model: Model, key: str | None) -> Kernel:
     def compiled(step: Callable, kind: str) -> Any:
         own = {name: linked(f, kind) for name, f in model.functions.items() if name != "start"}
         options = {**OPTIONS[kind], "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-        return _compile(_copy(step, bound | own, _same, {}), signatures[step], options, key)
+        return _compile(_bound(step, bound | own), signatures[step], options, key)
 
     results = [compiled(steps.begin, "allocating" if key else "theirs")]
     for step in (steps.train, steps.ask):
@@ -169,7 +172,14 @@ def _build(model: Model, key: str | None) -> Kernel:
     return Kernel(loop.Steps(*addresses), results)
 
 
+def _bound(function: Any, names: dict[str, Any]) -> FunctionType:
+    return FunctionType(function.__code__, function.__globals__ | names)
+
+
 def _build_users(model: Model) -> Kernel:
+    config.reload_config()
+    if config.BOUNDSCHECK == 0:  # which would overrule the checks that we ask for
+        config.BOUNDSCHECK = None
     try:
         built = _build(model, None)
         _require_separate_arrays(model)
@@ -183,26 +193,39 @@ def _build_users(model: Model) -> Kernel:
             f"compile it: {reason[:600].strip()}",
             stacklevel=2,
         )
-    named = _named(tuple(model.coordinates))
-    bound = {**model.functions, "by_name": lambda values: named(*values.tolist())}
-    own = (
-        FunctionType(f.__code__, vars(steps) | bound) for f in (steps.begin, steps.train, steps.ask)
-    )
-    return Kernel(loop.Steps(*own), [])
+    _check_indexes_of_helpers(model)
+    return _interpreted(model)
+
+
+def _interpreted(model: Model) -> Kernel:
+    return Kernel(interpreted_steps(model, _named(tuple(model.coordinates))), [])
+
+
+def _check_indexes_of_helpers(model: Model) -> None:
+    """Plain Python calls the user's own `numba.njit` functions, and not our copies of them."""
+    linker = Linker()
+    for function in model.functions.values():
+        linker.linked(function)
+    unchecked = [f for f in linker.done if is_jitted(f) and not f.targetoptions.get("boundscheck")]
+    for helper in reversed(unchecked):  # each after those that it calls
+        helper.targetoptions["boundscheck"] = True
+        helper.recompile()
 
 
 def _require_separate_arrays(model: Model) -> None:
     """A compiled memory is copied array by array, which would part two views of one."""
-
-    def arrays(memory: Any) -> list[Array]:
-        return sum(map(arrays, memory), []) if isinstance(memory, tuple) else [memory]
-
     middle = model.at(np.full((1, len(model.free)), 0.5))
     p = _named(tuple(model.coordinates))(*(float(middle.get(n, [0])[0]) for n in model.coordinates))
-    with _as_python(model):
+    with as_python(model):
         memory = model.start(Size(8, 8, 8, 64, 4, np.zeros(1, np.uint64).view(Stream)), p)
-    if any(np.shares_memory(*pair) for pair in combinations(arrays(memory), 2)):
+    if any(np.shares_memory(*pair) for pair in combinations(_arrays(memory), 2)):
         raise TypeError("two of the arrays that start returns are views of one")
+
+
+def _arrays(memory: Any) -> list[Array]:
+    if isinstance(memory, tuple):
+        return [array for member in memory for array in _arrays(member)]
+    return [] if isinstance(memory, Stream) else [memory]
 
 
 def _compile(function: Any, signature: tuple, options: dict, key: str | None) -> Any:
@@ -236,71 +259,11 @@ def _named(names: tuple[str, ...]) -> Any:
     return namedtuple("values", names)
 
 
-def _compiler(kind: str) -> Callable:
-    return lambda function: numba.njit(function, **_INNER, **OPTIONS[kind])
+def _linker(kind: str, bound: dict[str, Any] | None = None) -> Linker:
+    return Linker(lambda function: numba.njit(function, **_INNER, **OPTIONS[kind]), bound)
 
 
-def _same(function: Callable) -> Callable:
-    return function
-
-
-def _linked(value: Any, bound: dict[str, Any], wrap: Callable, done: dict) -> Any:
-    """`value` wrapped, with all the helpers that it calls, if it is a plain function."""
-    if not (isinstance(value, FunctionType) and (is_ours(value) or users.wrote(value))):
-        return value
-    if value not in done:
-        done[value] = value  # stops a function that calls itself
-        done[value] = wrap(_copy(value, bound, wrap, done))
-    return done[value]
-
-
-def _copy(function: Any, bound: dict[str, Any], wrap: Callable, done: dict) -> FunctionType:
-    space = function.__globals__ | bound
-    for name in _names(function.__code__) & space.keys():
-        space[name] = _linked(space[name], bound, wrap, done)
-    # Numba imports a function's module by name, which a user's file does not allow.
-    space["__name__"] = steps.__name__
-    cells = [_linked(cell.cell_contents, bound, wrap, done) for cell in function.__closure__ or ()]
-    copy = FunctionType(
-        function.__code__, space, None, function.__defaults__, tuple(map(CellType, cells))
-    )
-    copy.__kwdefaults__ = function.__kwdefaults__
-    return copy
-
-
-def _names(code: CodeType) -> set[str]:
-    inner = (_names(c) for c in code.co_consts if isinstance(c, CodeType))
-    return set(code.co_names).union(*inner)
-
-
-@cache
-def _interpreted(mode: str) -> Callable[..., int]:
-    run = _copy(loop.run, MODES[mode], _same, {})
-
-    def rows(table: Array) -> Any:
-        names = table.dtype.names or ()
-        return [SimpleNamespace(**dict(zip(names, row, strict=True))) for row in table.tolist()]
-
-    def run_in_python(plan: Plan, own: Any, learners: Any, work: Any, *rest: Any) -> int:
-        plan = plan._replace(runs=rows(plan.runs), trials=rows(plan.trials), tests=rows(plan.tests))
-        learners = learners._replace(
-            memories=[None] * len(learners.rng), rng=learners.rng.view(Stream)
-        )
-        return run(plan, own, learners, work._replace(stage=rows(work.stage)), *rest)
-
-    return run_in_python
-
-
-@contextmanager
-def _as_python(model: Model) -> Iterator[None]:
-    """Python's generators and imports are shared: take turns, and leave them as they were."""
-    with _interpreting, model.home or nullcontext(), np.errstate(over="ignore"):
-        states = np.random.get_state(), random.getstate()
-        try:
-            yield
-        finally:
-            np.random.set_state(states[0])
-            random.setstate(states[1])
+_shared_linker = cache(_linker)  # our helpers are compiled once for all models
 
 
 def _seed() -> int:
@@ -325,8 +288,24 @@ def draws_from_libraries(made: Kernel, run: Callable[[], Any]) -> tuple[bool, An
 @cache
 def _compiled_generators() -> tuple[Callable, Callable]:
     key = of_module(__name__)
-    seed, following = (_compile(_copy(f, {}, _same, {}), (), {}, key) for f in (_seed, _next))
+    seed, following = (_compile(_bound(f, {}), (), {}, key) for f in (_seed, _next))
     return seed.entry_point, following.entry_point
+
+
+@overload_attribute(types.Array, CHECKED_FLAT)
+def _checked_flat(array: Any) -> Any:
+    def flat(array: Any) -> Any:
+        return array.reshape(-1)
+
+    return flat
+
+
+@overload_attribute(types.BaseNamedTuple, CHECKED_FLAT)
+def _field_named_flat(fields: Any) -> Any:
+    def flat(fields: Any) -> Any:
+        return fields.flat
+
+    return flat
 
 
 def _teach_numba(name: str) -> None:
@@ -334,7 +313,7 @@ def _teach_numba(name: str) -> None:
 
     @overload_method(types.Array, name)
     def method(rng: Any, *args: Any) -> Any:
-        compiled = _linked(getattr(Stream, name), {}, _compiler("theirs"), {})
+        compiled = _linker("theirs").linked(getattr(Stream, name))
 
         def draw(rng: Any, *args: Any) -> Any:
             return compiled(rng, *args)

@@ -19,6 +19,7 @@ from wordlearn.simulate.loop import DREW, Workspace
 from wordlearn.simulate.parameter_sets import ParameterSets
 from wordlearn.simulate.plan import DISPLAY, Plan
 from wordlearn.simulate.steps import Learners
+from wordlearn.workers import stop_if_abandoned
 
 WORTH_SHARING = 50_000  # trials in all; below this, threads cost more than they save
 MOST_PARTICLE_CELLS = 20_000_000  # words × objects × particles
@@ -59,6 +60,11 @@ class Engine:
         self._weights = int(max(self._widest**2, offered, 32 if self._following else 512))
         self.most_particles = max(1, MOST_PARTICLE_CELLS // max(1, self._cells))
         self._room = 0 if self._following else 8 * self._cells + 65_536
+
+    @property
+    def compiled(self) -> bool:
+        """False if the model runs as plain Python."""
+        return bool(self._kernel.compiled)
 
     @cached_property
     def stochastic(self) -> bool:
@@ -115,7 +121,8 @@ class Engine:
 
     def _spread(self, points: Array, seeds: Array, learners: int, totals: Array) -> None:
         """Fill `totals` on all cores. One thread sums each place, so their number cannot matter."""
-        if not (self._kernel.compiled or self._kernel.tried):
+        stop_if_abandoned()
+        if not (self._ours or self._kernel.tried):
             self._look_for_generators(points[:: 1 + len(points) // 3].copy())
         runs, every = self.plan.runs, slice(None)
 
@@ -125,7 +132,7 @@ class Engine:
 
         likely_learners = learners if self._drew or len(points) == 1 else 1
         trials = len(points) * likely_learners * len(self.plan.trials)
-        parts = min(4 * cores(), trials // WORTH_SHARING) if self._kernel.compiled else 1
+        parts = min(4 * cores(), trials // WORTH_SHARING) if self.compiled else 1
         if parts < 2 or cores() == 1:
             work((every, every))
         elif len(points) >= min(parts, len(runs)):
@@ -139,11 +146,13 @@ class Engine:
         return self.model.at(np.random.default_rng(0).permuted(strata, axis=1).T)
 
     def _look_for_generators(self, points: Array) -> None:
-        """Plain Python may draw from a generator of its own, which shows only as runs differ."""
+        """A user's model may draw from a generator of its own, which shows only as runs differ."""
         repeats = int(np.clip(2000 // max(1, len(self.plan.trials)), 2, 30))
         totals = np.zeros((repeats, len(points), self._columns))
-        for own in totals:
-            self._fill(self.plan.runs, points, np.zeros(len(points), np.uint64), 1, own)
+        for seed, own in enumerate(totals):
+            # If it draws nothing that we can see, not even the seed may matter.
+            seeds = np.full(len(points), 0 if self._drew else seed, np.uint64)
+            self._fill(self.plan.runs, points, seeds, 1, own)
         self._kernel.libraries |= bool((np.abs(totals - totals[0]) > 0).any())
         self._kernel.tried = True
 

@@ -17,6 +17,7 @@ from wordlearn.models.definition import Array, Model
 from wordlearn.simulate.engine import Engine
 from wordlearn.simulate.parameter_sets import ParameterSets
 from wordlearn.simulate.plan import Plan, Run, lists, make_plan, tests_of
+from wordlearn.simulate.words import word_by_word
 
 MOST_SHARES = 16  # people who share a simulation pool their particles, up to this many people's
 LARGEST_BIAS = 0.002  # bits an answer
@@ -29,7 +30,7 @@ class Follower(Engine):
     """A model joined to people's answers. `answers` counts each participant's scored ones."""
 
     def __init__(self, model: Model, data: Experiment) -> None:
-        plan, self.events = _prepared(data, model.changed_by_answering)
+        plan, self.events, self._runs, self._tests = _prepared(data, model.changed_by_answering)
         super().__init__(model, plan, "following")
         people, self.width = self.events["person"].to_numpy(int), len(data.participants)
         self.answers = np.bincount(people, self.events["answers"], self.width)
@@ -65,6 +66,26 @@ class Follower(Engine):
         chances = self._chances(self.checked(parameters, self.model.particles, seed))[0]
         return self.events[EVENTS[1:6]].assign(probability=chances)
 
+    def by_word(
+        self, parameters: Mapping[str, Any], particles: int | None = None, seed: int = 0
+    ) -> pd.DataFrame:
+        """Each scored answer's `p_response`, and the `p_target` of its target.
+
+        A training answer's are given the person's answers on earlier trials and to the trial's
+        earlier words, so that a trial's `p_response` multiply to its likelihood. `trial` is as in
+        `by_answer`, and `person` as in `events`.
+        """
+        particles = particles or self.model.particles
+        self.checked(parameters, 1, seed)
+        if self._ours and not self._drew:  # ours answer words in order, and so hide nothing
+            particles = 1
+        table = word_by_word(
+            self.model, self.plan, self._runs, self._tests, parameters, particles, seed
+        )
+        numbers = dict(zip(self.events["participant"], self.events["person"], strict=True))
+        table["person"] = table["participant"].map(numbers)
+        return table.sort_values("person", kind="stable", ignore_index=True)
+
     def bits(self, nats: Array) -> Array:
         """Bits an answer, for each row of log-likelihoods."""
         return -nats.sum(axis=-1) / (np.log(2) * self.answers.sum())
@@ -77,7 +98,7 @@ class Follower(Engine):
         if not self.stochastic:
             return self(parameters, 1, seed)[0], 0.0
         usual = self.model.particles
-        most = self.most_particles if self._kernel.compiled else min(usual, self.most_particles)
+        most = self.most_particles if self.compiled else min(usual, self.most_particles)
         n = min(usual * int(np.clip(USUAL_TRIALS // (len(self.plan.trials) + 1), 1, 64)), most)
         rough = [self(parameters, max(1, n // fewer), seed + fewer)[0] for fewer in (16, 4)]
         for particles in (
@@ -116,8 +137,10 @@ class Follower(Engine):
         return np.maximum(chances, 1e-300, out=chances)
 
 
-@lru_cache(16)
-def _prepared(data: Experiment, by_question: bool) -> tuple[Plan, pd.DataFrame]:
+@lru_cache(64)  # a cross-validation has about 18 parts, which every model uses
+def _prepared(
+    data: Experiment, by_question: bool
+) -> tuple[Plan, pd.DataFrame, list[Run], list[dict[int, int]]]:
     runs = []
     for c in data:
         silent = []
@@ -145,4 +168,4 @@ def _prepared(data: Experiment, by_question: bool) -> tuple[Plan, pd.DataFrame]:
                 )
                 events.append((*who, "test", given.test, 1, column, unknown and not given.correct))
     table = pd.DataFrame(events, columns=EVENTS)
-    return plan, table.sort_values("person", kind="stable", ignore_index=True)
+    return plan, table.sort_values("person", kind="stable", ignore_index=True), runs, columns
