@@ -3,17 +3,16 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/pip install --quiet --disable-pip-version-check
 BOOK := $(BIN)/python book/_ext/build.py
-BUILD := $(BIN)/jupyter-book build . --warningiserror --nitpick --keep-going
 
 .PHONY: book pdf freeze publish lab test test-browser lint check-frozen format recompute pin
 
 book: .venv/installed
-	$(BUILD)
+	$(BOOK) site
 
 # The site is built last, so that its front page offers the PDF.
 pdf: .venv/installed
-	LATEXMKOPTS="-silent -halt-on-error" $(BUILD) --builder pdflatex
-	$(BUILD)
+	LATEXMKOPTS="-silent -halt-on-error" $(BOOK) site --builder pdflatex
+	$(BOOK) site
 	@grep "^Pages " _build/latex/paper.log
 
 freeze: .venv/installed
@@ -52,7 +51,7 @@ format: .venv/installed
 
 recompute: .venv/installed
 	$(BOOK) recompute
-	$(BUILD)
+	$(BOOK) site
 
 pin: .venv/installed
 	$(BIN)/uv pip compile requirements.in --quiet --universal --python-version 3.11 \

@@ -2,8 +2,11 @@ title: Computational models of word learning
 author: The wordlearn contributors
 copyright: "2027"
 
+# Only so that Sphinx does not search them. The pages are those in include_patterns, below.
+exclude_patterns: [".*", benchmarks, book/_freeze, data, docs, src, tests]
+
 execute:
-  execute_notebooks: cache  # book/_ext/freeze.py runs stale chapters and fills this cache
+  execute_notebooks: cache  # book/_ext/freeze.py fills this cache with the chapters' outputs
   stderr_output: remove-warn
 
 parse:
@@ -22,22 +25,29 @@ latex:
 sphinx:
   recursive_update: true
   local_extensions:
+    incremental: book/_ext
     freeze: book/_ext
     layout: book/_ext
     citations: book/_ext
     takeaway: book/_ext
+    model_links: book/_ext
     article: book/_ext
   extra_extensions: [sphinxcontrib.katex]
   config:
+    nitpicky: true
     include_patterns: ["book/*.md"]
     bibtex_default_style: paper
     bibtex_reference_style: paper
     nb_render_markdown_format: myst
+    model_results:  # the tables and figures that a model's definition links to, by name
+      more-parameters: fitted parameters
+      answers-contest: rank on single answers
+      results-ranking: rank on the benchmark
     numfig_secnum_depth: 0
     numfig_format: {figure: Figure %s, table: Table %s}
     html_static_path: [book/_static]
     html_css_files: [book.css]
-    html_js_files: [book.js]
+    html_js_files: [book.js, search.js]
     html_copy_source: false
     html_context: {default_mode: auto}
     katex_css_path: katex/katex.min.css

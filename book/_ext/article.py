@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from docutils import nodes
-from freeze import notebook_of
+from freeze import outputs_of
 from layout import part
 from results import digest
 from sphinx import addnodes
@@ -91,8 +91,7 @@ def edition(app: Sphinx) -> str:
     """A digest of the book's text, outputs and references."""
     root = Path(app.srcdir)
     files = [root / "_toc.yml", *sorted(root.glob("book/*.md")), *sorted(root.glob("book/*.bib"))]
-    notebooks = filter(None, (notebook_of(app, page) for page in sorted(app.env.found_docs)))
-    outputs = [cell.get("outputs") for notebook in notebooks for cell in notebook.cells]
+    outputs = [outputs_of(app, page) for page in sorted(app.env.found_docs)]
     return digest(b"".join(map(Path.read_bytes, files)) + repr(outputs).encode())
 
 

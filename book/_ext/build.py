@@ -1,13 +1,19 @@
 """The commands behind the Makefile's targets for the book. Run them at the top of the checkout."""
 
 import argparse
+import gc
 import sys
 from pathlib import Path
+
+from paths import SITE
+from stamp import site_is_current
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     commands = parser.add_subparsers(dest="command", required=True)
+    site = commands.add_parser("site", help="run the stale chapters, and build the site")
+    site.add_argument("--builder", default="html", help="or pdflatex, for the PDF")
     commands.add_parser("check", help="name the tracked outputs that are stale; run nothing")
     commands.add_parser("recompute", help="compute every result again")
     freeze = commands.add_parser("freeze", help="run the chapters named, or else the stale ones")
@@ -19,10 +25,24 @@ def main() -> None:
 
     # jsonschema spends seconds on this optional module, for a format that no notebook uses.
     sys.modules["rfc3987_syntax"] = None  # type: ignore[assignment]
+    root = Path.cwd().resolve()
     try:
-        perform(options, Path.cwd().resolve())
+        if options.command == "site":
+            build_site(options.builder, root)
+        else:
+            perform(options, root)
     except KeyboardInterrupt:
         sys.exit("\nStopped. Every finished fit and chapter has been kept.")
+
+
+def build_site(builder: str, root: Path) -> None:
+    if builder == "html" and site_is_current(root):
+        print(f"Nothing has changed. The site is {SITE}/index.html.")
+        return
+    gc.set_threshold(1_000_000)  # importing makes many objects, and little garbage
+    from jupyter_book.cli.main import build
+
+    build([str(root), "--builder", builder, "--warningiserror", "--keep-going"])
 
 
 def perform(options: argparse.Namespace, root: Path) -> None:

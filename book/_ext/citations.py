@@ -28,8 +28,9 @@ class Citation(AuthorYearReferenceStyle):
 
 
 class ByAuthorAndYear(BaseSortingStyle):
-    def sorting_key(self, entry: Entry) -> tuple[list[str], str]:
-        return [name(person).casefold() for person in entry.persons["author"]], entry.fields["year"]
+    def sorting_key(self, entry: Entry) -> tuple[list[str], str, str]:
+        authors = [name(person).casefold() for person in entry.persons["author"]]
+        return authors, entry.fields["year"], entry.fields["title"]
 
 
 class Reference(BaseStyle):

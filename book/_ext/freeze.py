@@ -1,4 +1,4 @@
-"""Sphinx extension: run the stale chapters, and hand every chapter's outputs to MyST-NB."""
+"""Sphinx extension: hand every chapter's outputs to MyST-NB."""
 
 from copy import deepcopy
 from functools import cache
@@ -8,7 +8,7 @@ from frozen import Chapter
 from jupyter_cache import get_cache
 from jupyter_cache.base import CacheBundleIn
 from nbformat import NotebookNode
-from refresh import refresh
+from results import digest
 from sphinx.application import Sphinx
 
 
@@ -17,6 +17,14 @@ def notebook_of(app: Sphinx, docname: str) -> NotebookNode | None:
     """The page with its frozen outputs, if it is a notebook."""
     chapter = Chapter.read(Path(app.srcdir), Path(app.env.doc2path(docname)))
     return chapter.thaw() if chapter else None
+
+
+@cache
+def outputs_of(app: Sphinx, docname: str) -> str:
+    """A digest of the page's outputs."""
+    notebook = notebook_of(app, docname)
+    cells = notebook.cells if notebook else []
+    return digest(repr([cell.outputs for cell in cells if cell.cell_type == "code"]).encode())
 
 
 def supply_outputs(app: Sphinx, docname: str, source: list[str]) -> None:
@@ -34,7 +42,4 @@ def supply_outputs(app: Sphinx, docname: str, source: list[str]) -> None:
 
 
 def setup(app: Sphinx) -> None:
-    app.connect("builder-inited", lambda app: refresh(Path(app.srcdir)))
-    # Sphinx cannot see an edit to src, or to a number glued from another page: read every page.
-    app.connect("env-get-outdated", lambda app, env, *_: sorted(env.found_docs))
     app.connect("source-read", supply_outputs)

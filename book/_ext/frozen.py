@@ -7,6 +7,7 @@ import time
 from contextlib import suppress
 from copy import deepcopy
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import nbformat
@@ -38,10 +39,8 @@ class Chapter:
     @classmethod
     def read(cls, root: Path, page: Path) -> "Chapter | None":
         """The chapter, or None if the page is not a notebook."""
-        text = page.read_text("utf8")
-        if not is_myst_markdown_notebook(text):
-            return None
-        return cls(root.resolve(), page.stem, read_myst_markdown_notebook(text, path=page))
+        notebook = parsed(page.read_text("utf8"), page)
+        return cls(root.resolve(), page.stem, notebook) if notebook else None
 
     @property
     def cells(self) -> list[str]:
@@ -181,6 +180,11 @@ def chapters(root: Path) -> list[Chapter]:
         notebook = new_notebook(cells=[new_code_cell(WRITE_PARAMETERS)])
         found.insert(0, Chapter(root.resolve(), PARAMETERS, notebook))
     return list(filter(None, found))
+
+
+@cache
+def parsed(text: str, page: Path) -> nbformat.NotebookNode | None:
+    return read_myst_markdown_notebook(text, path=page) if is_myst_markdown_notebook(text) else None
 
 
 def as_read(path: Path, start: float) -> str | None:

@@ -1,6 +1,7 @@
-"""Sphinx extension: folded code, links to models, minus signs and lettered appendices."""
+"""Sphinx extension: folded code, minus signs and lettered appendices."""
 
 import re
+from copy import deepcopy
 from string import ascii_uppercase
 from typing import Any
 
@@ -10,9 +11,6 @@ from freeze import notebook_of
 from sphinx import addnodes
 from sphinx.application import Sphinx
 from sphinx.environment import BuildEnvironment
-from sphinx.util.nodes import make_refnode
-
-OF_MODELS = re.compile("model|learner|rival", re.I)  # in a column's heading
 
 
 def fold_code(app: Sphinx, doctree: nodes.document) -> None:
@@ -31,26 +29,6 @@ def fold_code(app: Sphinx, doctree: nodes.document) -> None:
                 block[:], block.rawsource = [nodes.Text(code)], code
 
 
-def link_models(app: Sphinx, doctree: nodes.document, docname: str) -> None:
-    """In a column of models, a title leads to the anchor `model-NAME`.
-
-    Elsewhere the same name may mean something else, such as a research group.
-    """
-    if app.builder.format != "html":
-        return
-    from wordlearn.models import MODELS
-
-    labels = app.env.domaindata["std"]["anonlabels"]
-    anchors = {model.title: labels.get(f"model-{name}") for name, model in MODELS.items()}
-    for entry in doctree.findall(nodes.entry):
-        headings = entry.parent.parent.parent.next_node(nodes.row)
-        if not OF_MODELS.search(headings[entry.parent.index(entry)].astext()):
-            continue
-        if (anchor := anchors.get(entry.astext())) and not any(entry.findall(nodes.reference)):
-            text, (page, target) = entry.next_node(nodes.paragraph), anchor
-            text[:] = [make_refnode(app.builder, docname, page, target, list(text.children))]
-
-
 def print_minus_signs(app: Sphinx, doctree: nodes.document, docname: str) -> None:
     """Python formats a negative number with a hyphen."""
     for pasted in doctree.findall(nodes.inline):
@@ -64,17 +42,23 @@ def part(env: BuildEnvironment, caption: str) -> list[str]:
     return [page for tree in trees if tree["caption"] == caption for page in tree["includefiles"]]
 
 
+def unletter_appendices(app: Sphinx, env: BuildEnvironment) -> list[str]:
+    """Give Sphinx its own numbers back, or it would take them to have changed."""
+    env.toc_secnumbers = vars(env).get("unlettered", {})
+    return []
+
+
 def letter_appendices(app: Sphinx, env: BuildEnvironment) -> list[str]:
     def lettered(number: Any, letter: str) -> Any:
         return number and (letter, *number[1:])
 
-    pages = part(env, "Appendices")
-    for letter, page in zip(ascii_uppercase, pages, strict=False):
+    vars(env)["unlettered"] = deepcopy(env.toc_secnumbers)
+    for letter, page in zip(ascii_uppercase, part(env, "Appendices"), strict=False):
         numbers = env.toc_secnumbers[page]
         numbers.update({anchor: lettered(number, letter) for anchor, number in numbers.items()})
         for node in [env.titles[page], *env.tocs[page].findall(nodes.reference)]:
             node["secnumber"] = lettered(node.get("secnumber"), letter)
-    return pages
+    return []
 
 
 def drop_thebe(app: Sphinx, page: str, template: str, context: dict[str, Any], _: Any) -> None:
@@ -88,7 +72,7 @@ def drop_thebe(app: Sphinx, page: str, template: str, context: dict[str, Any], _
 
 def setup(app: Sphinx) -> None:
     app.connect("doctree-read", fold_code)
-    app.connect("doctree-resolved", link_models)
     app.connect("doctree-resolved", print_minus_signs)
+    app.connect("env-get-updated", unletter_appendices, priority=100)
     app.connect("env-get-updated", letter_appendices, priority=900)
     app.connect("html-page-context", drop_thebe, priority=900)

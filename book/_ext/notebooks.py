@@ -6,6 +6,7 @@ from copy import deepcopy
 from pathlib import Path
 
 import nbformat
+from excerpts import statements
 from freeze import notebook_of
 from pybtex.database import Entry
 from pybtex.richtext import Text
@@ -16,6 +17,7 @@ HOW_TO_RUN = (
     "*This is a chapter of “{title}”. To run it, save it in the `book` folder of the project's "
     "repository, and open it with `make lab`.*"
 )
+STANDS_ALONE = "*This is a chapter of “{title}”. It runs wherever `wordlearn` is installed.*"
 
 
 def plain_notebook(
@@ -30,7 +32,11 @@ def plain_notebook(
 
     notebook = deepcopy(notebook)
     title = app.env.titles[app.config.root_doc].astext()
-    notebook.cells.insert(0, nbformat.v4.new_markdown_cell(HOW_TO_RUN.format(title=title)))
+    alone = stands_alone(notebook)
+    if alone:
+        notebook.cells = [cell for cell in notebook.cells if "remove-cell" not in tags(cell)]
+    note = STANDS_ALONE if alone else HOW_TO_RUN
+    notebook.cells.insert(0, nbformat.v4.new_markdown_cell(note.format(title=title)))
     for number, cell in enumerate(notebook.cells):
         cell.id = f"cell-{number}"
         if cell.cell_type == "markdown":
@@ -41,6 +47,23 @@ def plain_notebook(
             if "image/png" in data:  # an interactive figure's script is part of the site
                 data.pop("text/html", None)
     return notebook
+
+
+def tags(cell: nbformat.NotebookNode) -> list[str]:
+    return cell.metadata.get("tags", [])
+
+
+def stands_alone(notebook: nbformat.NotebookNode) -> bool:
+    """Whether the cells that a reader sees need neither the hidden ones nor `paper`."""
+    code = [cell for cell in notebook.cells if cell.cell_type == "code"]
+    shown = [cell.source for cell in code if "remove-cell" not in tags(cell)]
+    hidden = [cell.source for cell in code if "remove-cell" in tags(cell)]
+    needed: set[str] = set()
+    for statement in reversed([each for source in shown for each in statements(source)]):
+        needed = needed - statement.changes | statement.uses
+    supplied = {name for source in hidden for each in statements(source) for name in each.changes}
+    imports_paper = re.search(r"(?m)^\s*(from|import) paper\b", "\n".join(shown))
+    return bool(shown) and not imports_paper and not needed & supplied
 
 
 def written_out(app: Sphinx, docname: str, role: str, content: str) -> str:

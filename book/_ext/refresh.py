@@ -7,6 +7,7 @@ import time
 from multiprocessing.pool import ThreadPool
 from pathlib import Path
 
+from fingerprints import remembering
 from frozen import PARAMETERS, Chapter, chapters
 from paths import DRAFTS, EMPTY_CACHE, GENERATED
 
@@ -24,9 +25,10 @@ def refresh(root: Path, names: list[str] | None = None, again: bool = False) -> 
     chosen = named(every, names)
     # Long chapters go first, so that a short one is last to finish.
     chosen.sort(key=lambda chapter: -len("".join(chapter.cells)))
-    failed = run_all([chapter for chapter in chosen if chapter.name == PARAMETERS], again)
-    supply_generated(root, every)
-    failed += run_all([chapter for chapter in chosen if chapter.name != PARAMETERS], again)
+    with remembering(root):
+        failed = run_all([chapter for chapter in chosen if chapter.name == PARAMETERS], again)
+        supply_generated(root, every)
+        failed += run_all([chapter for chapter in chosen if chapter.name != PARAMETERS], again)
     if failed:
         sys.exit(f"Failed: {', '.join(failed)}. Every finished fit and chapter has been kept.")
 

@@ -31,8 +31,8 @@ def offer(app: Sphinx, doctree: nodes.document, docname: str) -> None:
                 link = download(app, f"{name}.csv", tables[name].encode("utf-8-sig"), "CSV")
                 caption += html(f" {link}")
     front = docname == app.config.root_doc
-    if front:
-        links.insert(0, pdf_link(app))
+    if front and (pdf := current_pdf(app)):
+        links.insert(0, download(app, pdf.name, pdf.read_bytes(), "PDF"))
     if address := repository(Path(app.srcdir)):
         links.append(f'<a href="{escape(address)}">Repository</a>')
     if links and (heading := doctree.next_node(nodes.title)):
@@ -51,12 +51,6 @@ def download(app: Sphinx, name: str, content: bytes, label: str) -> str:
     path.write_bytes(content)
     link = f'href="../files/{escape(name)}" aria-label="{label}: {escape(name)}"'
     return f'<a class="offered" {link} download>{label}</a>'
-
-
-def pdf_link(app: Sphinx) -> str:
-    if pdf := current_pdf(app):
-        return download(app, pdf.name, pdf.read_bytes(), "PDF")
-    return "<span>PDF: run <code>make pdf</code></span>"
 
 
 def numbers(notebook: nbformat.NotebookNode) -> Iterator[tuple[str, str]]:
@@ -115,5 +109,4 @@ def citation(app: Sphinx) -> str:
 
 
 def setup(app: Sphinx) -> None:
-    app.connect("builder-inited", lambda app: shutil.rmtree(Path(app.outdir, "files"), True))
     app.connect("doctree-resolved", offer)

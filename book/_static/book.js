@@ -1,26 +1,30 @@
 // What the theme lacks: controls that keep their state, enlargeable figures, signs that a table
-// goes on, a drawer that closes, and a search that lands on its match.
+// goes on, and a drawer that closes.
 
-// Keeps an interactive figure's controls through Back and reload, and draws it to match them.
+// Keeps an interactive figure's controls in the page's address, and draws it to match them.
 function keepControls(root, draw) {
   const controls = [...root.querySelectorAll("select, input")];
-  const key = `${location.pathname}#${root.id}`;
-  // Left to itself, a browser restores the controls after the drawing, and tells no one.
-  for (const control of controls) control.autocomplete = "off";
-  try {
-    JSON.parse(sessionStorage.getItem(key))?.forEach((value, i) => {
-      const first = controls[i].value;
-      controls[i].value = value;
-      if (controls[i].value === "") controls[i].value = first; // the choice is no longer offered
-    });
-  } catch {
-    // Where storage is refused, the figure opens on its first view.
+  const nameOf = (control) => {
+    const label = control.ariaLabel ?? control.labels[0].textContent;
+    return control.name || label.match(/\w+/)[0].toLowerCase();
+  };
+  const asked = new URLSearchParams(location.search);
+  for (const control of controls) {
+    // Left to itself, a browser restores the controls after the drawing, and tells no one.
+    control.autocomplete = "off";
+    const value = asked.get(nameOf(control));
+    const option = [...(control.options ?? [])].find((each) => each.text === value);
+    if (option) option.selected = true;
+    else if (value && !control.options) control.value = value;
   }
-  root.addEventListener("input", () => {
-    draw();
-    try {
-      sessionStorage.setItem(key, JSON.stringify(controls.map((control) => control.value)));
-    } catch {}
+  root.addEventListener("input", draw);
+  root.addEventListener("change", () => {
+    const address = new URL(location);
+    for (const control of controls) {
+      address.searchParams.set(nameOf(control), control.selectedOptions?.[0].text ?? control.value);
+    }
+    address.hash = root.id;
+    history.replaceState(history.state, "", address);
   });
   addEventListener("pageshow", draw);
   let width = root.clientWidth;
@@ -39,16 +43,22 @@ function keepControls(root, draw) {
     const dialog = make("dialog", { className: "enlarged", ariaLabel: "Enlarged figure" });
     const close = make("button", { textContent: "Close" });
     const view = make("div", { tabIndex: 0, role: "group", ariaLabel: "Figure: scroll to see it all" });
-    dialog.append(close, view);
-    dialog.addEventListener("click", () => dialog.close());
+    const whole = make("button", { textContent: "Fit to screen", className: "whole" });
+    const showWhole = (on) => (whole.ariaPressed = String(view.classList.toggle("whole", on)));
+    dialog.append(close, whole, view);
+    dialog.addEventListener("click", ({ target }) => (target === whole ? showWhole() : dialog.close()));
     document.body.append(dialog);
     for (const image of all("article figure > img, article .cell_output > img")) {
       const button = make("button", { className: "enlarge", ariaHasPopup: "dialog" });
-      image.replaceWith(button);
+      const box = make("div", { className: "figure-box" });
+      image.replaceWith(box);
+      box.append(button);
       button.append(image, make("span", { textContent: "Enlarge" }));
       button.addEventListener("click", () => {
         view.replaceChildren(make("img", { src: image.src, alt: image.alt }));
+        showWhole(false);
         dialog.showModal();
+        view.scrollTo(0, 0);
       });
     }
   }
@@ -76,8 +86,33 @@ function keepControls(root, draw) {
     }
   }
 
+  // On a phone, a column of sentences would push a row's name and its numbers apart.
+  function stackWordyTables() {
+    const WORDY = 25; // letters in a column's average cell
+    for (const table of all("article .pst-scrollable-table-container > table:has(thead)")) {
+      const rows = [...table.tBodies[0].rows];
+      [...table.tHead.rows[0].cells].forEach((heading, column) => {
+        const cells = rows.map((row) => row.cells[column]).filter(Boolean);
+        for (const cell of cells) cell.dataset.heading = heading.textContent.trim();
+        const letters = cells.map((cell) => cell.textContent).join("").match(/\p{L}/gu) ?? [];
+        if (column > 0 && letters.length > WORDY * cells.length) table.classList.add("wordy");
+      });
+    }
+  }
+
+  // A number that is partly under the row names could lose its sign, so it shows whole or not at all.
+  function hideCoveredNumbers(box) {
+    const text = new Range();
+    for (const cell of box.querySelectorAll("td:not(:first-child)")) {
+      text.selectNodeContents(cell.querySelector("p") ?? cell);
+      const edge = cell.parentElement.cells[0].getBoundingClientRect().right;
+      const covered = box.scrollLeft > 0 && text.getBoundingClientRect().left < edge;
+      cell.classList.toggle("covered", covered && /^\s*[−+.[\d]/.test(cell.textContent));
+    }
+  }
+
   function cueScrolling() {
-    const boxes = "article :is(.pst-scrollable-table-container, .katex-display .katex-html, .highlight > pre)";
+    const boxes = "article :is(.figure-box, .pst-scrollable-table-container, .katex-display .katex-html, .highlight > pre)";
     for (const box of all(boxes)) {
       const cue = make("p", { className: "scroll-cue", ariaHidden: "true", hidden: true });
       (box.closest("div.math, .highlight") ?? box).before(cue);
@@ -89,6 +124,7 @@ function keepControls(root, draw) {
         box.classList.toggle("more-left", left);
         box.classList.toggle("more-right", right);
         if (!cue.hidden) box.tabIndex = 0;
+        hideCoveredNumbers(box);
       };
       box.addEventListener("scroll", update);
       new ResizeObserver(() => requestAnimationFrame(update)).observe(box);
@@ -103,57 +139,16 @@ function keepControls(root, draw) {
     }
   }
 
-  // Each result's link carries the query to its page.
-  function passOnQuery() {
-    const results = document.getElementById("search-results");
-    if (!results) return;
-    new MutationObserver(() => {
-      for (const link of results.querySelectorAll("a:not([href*='?'])")) {
-        const [page, anchor] = link.getAttribute("href").split("#");
-        const query = new URLSearchParams({ found: new URLSearchParams(location.search).get("q") });
-        link.setAttribute("href", `${page}?${query}${anchor ? `#${anchor}` : ""}`);
-      }
-    }).observe(results, { childList: true, subtree: true });
-  }
-
-  // Marks the words, and goes to a heading, a definition or a sentence that has the most of them.
-  function landOnMatch() {
-    const address = new URL(location), query = address.searchParams.get("found");
-    if (!query) return;
-    address.searchParams.delete("found");
-    history.replaceState(history.state, "", address);
-    const article = document.querySelector("article");
-    const words = query.toLowerCase().match(/[\p{L}\p{N}_]+/gu) ?? [];
-    const text = article.textContent.toLowerCase();
-    // The index holds stems, so "fitting" also finds pages that only say "fitted".
-    const terms = words
-      .filter((word) => !stopwords.includes(word))
-      .map((word) => (text.includes(word) ? word : new Stemmer().stemWord(word)));
-    for (const term of terms) _highlightText(article, term, "highlighted");
-    if (location.hash) return;
-    const worth = (mark) => {
-      const block = mark.closest("h1, h2, h3, h4, p, pre, li") ?? mark;
-      const has = (term) => block.textContent.toLowerCase().includes(term);
-      const naming = mark.closest("h1, h2, h3, h4, strong, dt");
-      const place = mark.closest("details") ? -100 : mark.closest("table") ? 0 : naming ? 2 : 1;
-      return 10 * terms.filter(has).length + (has(query.toLowerCase()) ? 5 : 0) + place;
-    };
-    const [best] = all("article .highlighted").sort((a, b) => worth(b) - worth(a));
-    best?.closest("details")?.setAttribute("open", "");
-    best?.scrollIntoView({ block: "center", behavior: "instant" });
-  }
-
   document.addEventListener("DOMContentLoaded", () => {
     enlargeFigures();
     liftCaptions();
+    stackWordyTables();
     closeDrawers();
-    passOnQuery();
   });
   // By now the equations are set and the figures have their sizes.
   addEventListener("load", () => {
     fitTables();
     addEventListener("resize", fitTables);
     cueScrolling();
-    document.fonts.ready.then(landOnMatch);
   });
 })();

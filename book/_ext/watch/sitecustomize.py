@@ -4,6 +4,7 @@ Python imports this module at start-up, in a chapter's kernel and in any Python 
 starts, because `kernel.execute` puts its folder on PYTHONPATH.
 """
 
+import gc
 import json
 import os
 import sys
@@ -34,3 +35,4 @@ def _record(event: str, arguments: tuple[Any, ...]) -> None:
 
 
 sys.addaudithook(_record)
+gc.set_threshold(200_000)  # importing and drawing make many objects, and little garbage

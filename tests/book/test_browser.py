@@ -21,12 +21,14 @@ import wordlearn as wl
 
 pytestmark = pytest.mark.browser
 
-ROOT = Path(__file__).parents[1]
+ROOT = Path(__file__).parents[2]
 HTML = ROOT / "_build/html"
 PAGES = re.findall(r"book/([\w-]+)", (ROOT / "_toc.yml").read_text())
 TEXTS = {page.stem: page.read_text("utf8") for page in ROOT.glob("book/*.md")}
 NOTEBOOKS = [name for name in PAGES if "{code-cell}" in TEXTS.get(name, "")]
 PHONE = {"width": 390, "height": 740}
+PARAMETERS = '"more-parameters"'  # as its table is named in a cell
+NEXT_FRAME = "requestAnimationFrame(() => requestAnimationFrame(done));"
 EXPLORERS = {"ItemExplorer(": "#item-explorer", "VocabularyExplorer(": "#vocabulary-explorer"}
 
 
@@ -157,7 +159,12 @@ def test_a_chapter_offers_its_notebook_its_numbers_and_code_that_stands_alone(pa
     notebook = nbformat.reads(fetched(page, address), 4)
     nbformat.validate(notebook)
     cells = [cell for cell in notebook.cells if cell.cell_type == "code"]
-    assert len(cells) == TEXTS[name].count("```{code-cell}")
+    alone = "wherever `wordlearn` is installed" in notebook.cells[0].source
+    left_out = TEXTS[name].count("remove-cell") if alone else 0
+    assert len(cells) == TEXTS[name].count("```{code-cell}") - left_out
+    assert alone or name != "tutorial"
+    if alone:
+        assert undefined_names("\n".join(cell.source for cell in cells)) == set()
     prose = "".join(cell.source for cell in notebook.cells if cell.cell_type == "markdown")
     assert re.findall(r"\{(?:glue|cite|numref|ref|eq)\b[:\w]*\}", prose) == []
     pasted = each(page, "article section > p .pasted-text", "e.textContent.replace('−', '-')")
@@ -193,10 +200,9 @@ def test_the_front_page_offers_a_citation_and_the_pdf(page):
     expect(page.locator(".cite-as")).to_contain_text("word learning")
     (address,) = each(page, ".cite-as a.offered", "e.href")
     assert re.match(r"(?s)@misc\{.*author = .*title = .*year = ", fetched(page, address))
-    # Without a current PDF there is no link, only the command that makes one.
     for address in each(page, ".takeaway a[href$='.pdf']", "e.href"):
         assert page.request.get(address).body().startswith(b"%PDF")
-    expect(page.locator(".takeaway")).to_contain_text("PDF")
+    assert page.locator(".takeaway > :not(a)").count() == 0
 
 
 def test_code_unfolds(page):
@@ -236,6 +242,7 @@ def test_figures_and_row_names_can_be_read_in_dark_mode(page):
 def test_a_figure_enlarges_on_a_phone(page):
     page.set_viewport_size(PHONE)
     button = open_page_showing(page, "figure button.enlarge")
+    assert button.locator("img").bounding_box()["width"] > 1.5 * PHONE["width"]
     button.press("Enter")
     enlarged = page.locator("dialog[open] img")
     assert enlarged.bounding_box()["width"] > 2 * PHONE["width"]
@@ -244,6 +251,12 @@ def test_a_figure_enlarges_on_a_phone(page):
     page.keyboard.press("Escape")
     expect(button).to_be_focused()
     button.click()
+    page.locator("dialog[open] > div").evaluate("e => e.scrollLeft = 200")
+    page.keyboard.press("Escape")
+    button.click()
+    assert enlarged.bounding_box()["x"] == 0
+    page.get_by_role("button", name="Fit to screen").click()
+    assert enlarged.bounding_box()["width"] <= PHONE["width"]
     page.get_by_role("button", name="Close").click()
     expect(enlarged).to_have_count(0)
 
@@ -259,12 +272,68 @@ def test_a_wide_table_keeps_its_row_names_and_says_that_it_goes_on(page):
     assert name.bounding_box()["x"] == pytest.approx(before, abs=1)
 
 
-def test_no_table_hides_a_column_on_a_laptop(page):
+def test_no_number_shows_in_part_beside_the_row_names(page):
+    page.set_viewport_size(PHONE)
+    box = open_page_showing(page, ".more-right:has(> table td.text-right)")
+    cut = """box => [...box.querySelectorAll("td.text-right:not(:first-child) > p")].filter(p => {
+        const text = new Range(), edge = p.closest("tr").cells[0].getBoundingClientRect().right;
+        text.selectNodeContents(p);
+        const { left, right } = text.getBoundingClientRect();
+        return left < edge && edge < right && getComputedStyle(p).visibility == "visible";
+    }).length"""
+    for offset in range(0, 120, 10):
+        box.evaluate(f"e => new Promise(done => {{ e.scrollLeft = {offset}; {NEXT_FRAME} }})")
+        assert box.evaluate(cut) == 0
+
+
+def test_a_parameters_name_and_value_are_on_a_phones_screen_together(page):
+    page.set_viewport_size(PHONE)
+    page.goto(page_with(PARAMETERS))
+    edges = each(page, "[aria-labelledby=more-parameters] td", "e.getBoundingClientRect().right")
+    assert 0 < max(edges) <= PHONE["width"]
+
+
+def test_a_models_definition_leads_to_its_fit_and_its_rank(page):
+    page.goto(page_with("(model-pursuit)="))
+    links = page.locator(".model-results").filter(has_text=re.compile("^Pursuit:"))
+    expect(links).to_contain_text("rank")
+    links.get_by_role("link", name="fitted parameters").click()
+    expect(page.locator(".best-match > td").first).to_have_text("Pursuit")
+    expect(page.locator(".best-match")).to_be_in_viewport()
+
+
+def test_a_search_quotes_prose_and_finds_the_model_that_was_named(page):
+    page.goto("search.html?q=Pursuit+parameters")
+    expect(page.locator(".search-summary")).to_contain_text("finished")
+    results = page.locator("#search-results li")
+    expect(results.locator(".context")).to_have_count(results.count())
+    quoted = " ".join(results.locator(".context").all_inner_texts())
+    assert re.findall(r"\\[a-z(\[]|\bimport \w|\w = \w+\(", quoted) == []
+    results.locator(f"a[href^='{page_with(PARAMETERS)}']").first.click()
+    expect(page.locator(".best-match > td").first).to_have_text("Pursuit")
+
+
+def test_the_explorer_prints_values_for_two_models_and_its_address_keeps_the_view(page):
+    page.goto(page_with("ItemExplorer("))
+    values = page.locator("#item-explorer svg text").filter(has_text=re.compile(r"^1?\.\d\d$"))
+    page.get_by_role("combobox", name="Condition").select_option(index=3)
+    items = page.locator("#item-explorer circle").count()
+    expect(values).to_have_count(2 * items)
+    page.get_by_role("combobox", name="Beside").select_option("Pursuit")
+    expect(values).to_have_count(3 * items)
+    other = page.context.browser.new_page()
+    other.goto(page.url)
+    assert other.inner_text("#item-explorer p") == page.inner_text("#item-explorer p")
+    other.close()
+
+
+def test_no_table_or_tutorial_code_scrolls_on_a_laptop(page):
     page.set_viewport_size({"width": 1280, "height": 800})
     hidden = []
     for name in PAGES:
         page.goto(f"book/{name}.html")
         hidden += each(page, ".more-right > table", "e.getAttribute('aria-labelledby')")
+        hidden += each(page, ".tag_show-input .cell_input .more-right", "e.textContent")
     assert hidden == []
 
 
