@@ -58,6 +58,7 @@ def experiment_of(sources: Mapping[str, Tables], options: Options) -> Experiment
     _name_conditions(log)
     learners.check_splits(log)
     screens.check_rows(log)
+    phases.check_unmarked_tests(log)
     files.order_files(log)
     positions.read_answers(log)
     unread = _settle_results(log)
@@ -159,13 +160,10 @@ def _check_stimuli(log: Log) -> None:
         columns = log.numbered(*stems)
         lacking = ~log.within(*columns) & ~log.test
         if not log.filled(*columns)[~log.test].any() or lacking.any():
-            advice = f'add --column {stem}=HEADING for each, or {stem}="START*".'
-            if lacking.any() and not lacking[~log.test].all():
-                advice += " If the file holds no trials, --where word!= leaves it out."
             raise log.table_error(
                 int(lacking.argmax()),
                 f"there are no {stem}s for training in columns {stem}1, {stem}2, ... If they have "
-                f"other headings, {advice}",
+                f'other headings, add --column {stem}=HEADING for each, or {stem}="START*".',
             )
     for stem in ("word", "target"):
         if (lacking := log.test & ~log.within(*log.numbered(stem))).any():

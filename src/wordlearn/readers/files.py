@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from wordlearn.readers.columns import FILE, column_option
-from wordlearn.readers.log import Log
+from wordlearn.readers.log import SHOWN, Log
 from wordlearn.readers.options import Options
 from wordlearn.readers.spreadsheet import Table
 
@@ -20,33 +20,34 @@ def prepared(
     tables: Sequence[Table], samples: Sequence[str], paired: bool, options: Options
 ) -> list[Table]:
     """The tables with the columns that their files give them, less those that have no trials."""
+    several = len(tables) > 1 and not paired
+    by_file = {name for name, heading in options.columns.named if heading == FILE} - {"trial"}
+    labels = [samples[0] or "all"] * 2 if paired else _labels(tables)  # a pair has the same people
+    begun = {heading for table in tables if _has_stimuli(table) for heading in table.header}
     ready = []
-    # The two tables of a pair have the same people.
-    labels = [samples[0] or "all"] * 2 if paired else _labels(tables)
     for table, sample, label in zip(tables, samples, labels, strict=True):
+        if several and not _has_stimuli(table) and begun.issuperset(table.header):
+            warnings.warn(f"{table.name} ends before any trial, and is left out.", stacklevel=2)
+            continue
+        if not _is_wanted(table, sample, options, several):
+            continue
         idle = [c for c in IDLE if c in table.columns and set(table.texts(c)) <= {"", "NA"}]
         table = table._replace(columns={c: v for c, v in table.columns.items() if c not in idle})
-        by_file = [name for name, heading in options.columns.named if heading == FILE]
-        if len(tables) > 1 and not paired and {"participant", "n"}.isdisjoint(table.columns):
-            by_file.append("participant")
-        for column in set(by_file) - {"trial"}:
-            if paired and column not in table.columns and any(column in t.columns for t in tables):
-                continue
-            texts, codes = table.columns.get(column, ([], None))
-            table = table.with_column(
-                column, [t and f"{label}/{t}" for t in texts] or [label], codes
-            )
+        nameless = several and {"participant", "n"}.isdisjoint(table.columns)
+        for column in by_file | ({"participant"} if nameless else set()):
+            if column in table.columns:
+                texts, codes = table.columns[column]
+                table = table.with_column(column, [t and f"{label}/{t}" for t in texts], codes)
+            elif not (paired and any(column in other.columns for other in tables)):
+                table = table.with_column(column, [label])
         if sample and "sample" not in table.columns:
             table = table.with_column("sample", [sample])
-        if (
-            sample
-            and "sample" in options.where.columns - table.filtered
-            and not options.where.keeps("sample", [sample])[0]
-        ):
-            continue
-        if paired or (len(table.rows) and (len(tables) == 1 or _is_wanted(table, options))):
-            ready.append(table)
+        ready += [table] if paired or len(table.rows) else []
     return ready
+
+
+def _has_stimuli(table: Table) -> bool:
+    return any(column.startswith(SHOWN) for column in table.columns)
 
 
 def _labels(tables: Sequence[Table]) -> list[str]:
@@ -59,14 +60,14 @@ def _labels(tables: Sequence[Table]) -> list[str]:
     return [f"log{number}" for number in range(1, len(tables) + 1)]
 
 
-def _is_wanted(table: Table, options: Options) -> bool:
-    """A log that lacks a column of `--where` is read whole, unless it never reached a trial."""
-    if not (lacking := options.where.columns - table.filtered - {"sample"}):
-        return True
-    begun = any(c.startswith(("word", "object", "foil", "target")) for c in table.columns)
-    fate = "all its rows are read" if begun else "it is left out, as it has no trials either"
-    warnings.warn(f"{table.name} has no column {min(lacking)!r}, so {fate}.", stacklevel=2)
-    return begun
+def _is_wanted(table: Table, sample: str, options: Options, several: bool) -> bool:
+    """Whether `--where` keeps this table's sample. A log that lacks its columns is read whole."""
+    lacking = options.where.columns - table.filtered
+    if sample and "sample" in lacking and not options.where.keeps("sample", [sample])[0]:
+        return False
+    for column in sorted(lacking - {"sample"}) if several else ():
+        warnings.warn(f"{table.name} has no column {column!r} to filter by.", stacklevel=2)
+    return True
 
 
 def order_files(log: Log) -> None:

@@ -7,6 +7,8 @@ from functools import lru_cache
 from wordlearn.readers.log import SINGLE
 
 PERSON = r"participant|subject|subj|sub|ss?|pp|ppt|p|person|child|worker|user|prolificp?|run"
+SIDE = r"left|mid|middle|cent(er|re)|right"
+PICTURE = r"object|obj|picture|pic|image|img|referent|option"
 # Headings that people often give to our columns, without underscores or a final number.
 USUAL = {
     "participant": rf"({PERSON})(private|public)?(id|no|nr|num|number|code|name)?(?<!^run)|id",
@@ -17,8 +19,9 @@ USUAL = {
     "accuracy": r"acc|(mean|prop|proportion|p|pct|percent)(acc|accuracy|correct)",
     "correct": r"(is|was)?(right|correct)|corr|hit",
     "target": r"(target|corr|correct)(ans|answer|image|img|object|picture|referent)|answerkey",
+    "word": r"(target|test|spoken)?(word|label|sound|audio|probe)s?",
     "foil": r"(lure|distract[eo]r|competitor|foil|alternative)s?[a-d]?",
-    "object": r"(object|obj|picture|pic|image|img|referent|option)s?([a-d]|left|right)?|choices",
+    "object": rf"({SIDE})?({PICTURE})s?([a-d]|{SIDE})?|choices",
     "response": r"resp|responses|answer|choice|chosen|selected|selection|guess|pick|clicked",
     "position": r"button(pressed)?|keypress|.*resp.*keys|.*clickedname|(choice|response)index",
     "cue": r"(gaze|cued|point|pointed|look|looked)(at|object|target)?",
@@ -38,8 +41,8 @@ TRAININGS = re.compile(r"train|learn|study|expos|familiari", re.I)
 
 
 def bare(column: str) -> str:
-    """A column's name without separators or a final number."""
-    return re.sub(r"[_.\- ]|\d+$", "", column)
+    """A column's name without separators, a final number or the prefix that Gorilla adds."""
+    return re.sub(r"^spreadsheet:|[_.\- ]|\d+$", "", column)
 
 
 def is_counter(column: str) -> bool:
@@ -50,6 +53,11 @@ def is_counter(column: str) -> bool:
 def is_repeat(column: str) -> bool:
     """Whether a column's name is that of something by which one learner's trials recur."""
     return bool(re.fullmatch(rf".*({REPEATS})(s|no|nr|n|num|number)?", bare(column)))
+
+
+def side(text: str) -> int:
+    """-1 for a heading or a key that names the left, 1 for the right, and otherwise 0."""
+    return ("right" in text.lower()) - ("left" in text.lower())
 
 
 @lru_cache(1024)

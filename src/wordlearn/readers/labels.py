@@ -10,7 +10,7 @@ from itertools import chain, zip_longest
 import numpy as np
 
 from wordlearn.readers.log import NUMBERED, Log
-from wordlearn.readers.options import code_option
+from wordlearn.readers.options import SEPARATOR, code_option
 from wordlearn.readers.spreadsheet import as_text
 
 # What programs write for an empty cell. The second kind could be someone's label.
@@ -30,7 +30,7 @@ def listed(text: str) -> list[str] | None:
 
 def spread_lists(log: Log) -> None:
     """Give each label of a list its own numbered column."""
-    separators = [SEPARATORS.get(v, v) for v, m in log.options.codes.items() if m == "separator"]
+    separators = [SEPARATORS.get(v, v) for v in log.options.codes[SEPARATOR]]
 
     def split(text: str) -> list[str]:
         if (labels := listed(text)) is not None:
@@ -50,7 +50,8 @@ def spread_lists(log: Log) -> None:
             raise log.error(rows.index(longest), f"a row may list at most {MOST_LISTED:,} {stem}s.")
         holders = np.any([log.holders[column] for column in columns], axis=0)
         heading = log.headings[columns[0]]
-        log.cells.drop(columns=columns, inplace=True)
+        for column in columns:
+            del log.cells[column]
         for number, labels in enumerate(zip_longest(*rows, fillvalue=""), start=1):
             name = f"{stem}{number}" if len(longest) > 1 else stem
             log.headings[name], log.holders[name] = heading, holders

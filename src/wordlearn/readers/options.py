@@ -8,8 +8,10 @@ from wordlearn.errors import InputError
 from wordlearn.readers.columns import Columns, Naming, each, matches, pairs, quoted
 from wordlearn.readers.where import Where, plain
 
-PHASES = ("training", "passive", "test")
-MEANINGS = "|".join([*PHASES, "missing", "separator", r"object[1-9]\d*"])
+# What a value may mean in each kind of column. One value may mean something in several kinds.
+PHASE = "training|passive|test"
+ANSWER = r"missing|object[1-9]\d*"
+SEPARATOR = "separator"
 
 
 class Options:
@@ -24,23 +26,29 @@ class Options:
         keep: Iterable[str] = (),
     ) -> None:
         self.columns, self.where, self.keep = Columns.of(columns, ignore), Where(where), each(keep)
-        self.codes: dict[str, str] = {}
+        self.codes: dict[str, dict[str, str]] = {PHASE: {}, ANSWER: {}, SEPARATOR: {}}
         for option in pairs(codes):
             value, equals, meaning = map(plain, option.rpartition("="))
-            if not (equals and re.fullmatch(MEANINGS, meaning)):
+            kind = next((kind for kind in self.codes if re.fullmatch(kind, meaning)), None)
+            if not (equals and kind):
                 raise InputError(
                     f"--code {quoted(option)}: write VALUE=MEANING, where the meaning is training, "
                     "passive, test, missing, separator, or object1, object2, ..."
                 )
-            if self.codes.setdefault(value or "empty", meaning) != meaning:
+            codes, value = self.codes[kind], value or "empty"
+            meanings = {codes.get(value, meaning), meaning}
+            if meanings == {"training", "passive"}:
+                meaning = "passive"
+            elif len(meanings) > 1:
                 raise InputError(f"--code gives {value!r} two meanings.")
+            codes[value] = meaning
 
-    def meaning(self, text: str, among: str) -> str | None:
-        """What a cell's text was said to mean, of the meanings that match the pattern `among`."""
-        codes = {value: meant for value, meant in self.codes.items() if re.fullmatch(among, meant)}
+    def meaning(self, text: str, kind: str) -> str:
+        """What a text was said to mean in this kind of column, or "" if nothing was said."""
+        codes = self.codes[kind]
         if (own := plain(text) or "empty") in codes or not text:
-            return codes.get(own)
-        return next((codes[value] for value in codes if fnmatchcase(own, value)), None)
+            return codes.get(own, "")
+        return next((codes[value] for value in codes if fnmatchcase(own, value)), "")
 
     def keeps(self, heading: str) -> bool:
         """Whether the user asked for this column."""

@@ -3,23 +3,21 @@
 import numpy as np
 import pandas as pd
 
-from wordlearn.readers.columns import column_option, some
+from wordlearn.readers.columns import column_option, counted, some
 from wordlearn.readers.headings import SCREENS, TESTS, TRAININGS
 from wordlearn.readers.log import RESULTS, SHOWN, Log
-from wordlearn.readers.options import PHASES, code_option
-from wordlearn.readers.screens import filter_advice
+from wordlearn.readers.options import PHASE, code_option
+from wordlearn.readers.screens import BLANK, filter_advice
 
 TRAINING = {"", "na", "training", "train", "learning", "learn", "study", "exposure"}
 TEST = {"test", "testing"}
-PHASE = "|".join(PHASES)
 MOST_PHASES = 12  # in advice
 
 
 def read_phases(log: Log) -> np.ndarray:
     """Mark the tests, and return each row's phase, which is empty where nothing says."""
     options = log.options
-    named = {v for v, meaning in options.codes.items() if meaning in PHASES} - {"@blank"}
-    own_names = bool(named - TRAINING - TEST)
+    own_names = bool(set(options.codes[PHASE]) - TRAINING - TEST - {BLANK})
 
     def phase(text: str) -> str:
         if meant := options.meaning(text, PHASE):
@@ -54,7 +52,7 @@ def settle_phases(log: Log, phases: np.ndarray) -> Log:
     """Leave out the rows of no phase that show nothing, and ask about any others."""
     unnamed = phases == ""
     if not (unnamed & log.shown).any() and not unnamed.all():
-        if unnamed.any() and any(meaning in PHASES for meaning in log.options.codes.values()):
+        if unnamed.any() and log.options.codes[PHASE]:
             return log.only(~unnamed)
         if not unnamed.any():
             return log
@@ -72,7 +70,7 @@ def settle_phases(log: Log, phases: np.ndarray) -> Log:
     if any(guesses.values()) and "training" not in guesses.values() and (log.test | unnamed).all():
         guesses[next(text for text in guesses if guesses[text])] = "training"
     others = doubtful & ~np.isin(texts, [text for text in guesses if guesses[text]])
-    ifs = [f"{t!r} ({(texts == t).sum():,} rows) is {g}" for t, g in guesses.items() if g]
+    ifs = [f"{t!r} ({counted((texts == t).sum(), 'row')}) is {g}" for t, g in guesses.items() if g]
     advice = [code_option(text, guess) for text, guess in guesses.items() if guess]
     if others.any():
         ifs.append(f"{some(map(repr, texts[others]))} should be left out")
@@ -101,3 +99,34 @@ def _guess(log: Log, rows: np.ndarray) -> str | None:
     single = ((log.grid("word")[rows] != "").sum(axis=1) <= 1).all()
     asked = answered[rows].any() or not answered.any()
     return "test" if heard and single and asked and not TRAININGS.search(text) else "training"
+
+
+def check_unmarked_tests(log: Log) -> None:
+    """With no phases, refuse a column that sets apart everyone's last rows, and their answers."""
+    asked = log.filled(*log.numbered("response", "position") or log.numbered("correct"))
+    if (
+        log.paired
+        or log.within("phase").any()
+        or asked.all()
+        or asked.sum() < 2 * (log.run.max() + 1)
+    ):
+        return
+    markers = []
+    for column in (column for column in log.unknown if not log.is_measurement(column)):
+        codes = log.cells[column].array.codes
+        last = np.isin(codes, codes[asked])
+        in_order = (pd.Series(last).groupby(log.run).cummax() == last).all()
+        if in_order and not last.all() and asked[last].mean() > 0.5:
+            markers.append((len(pd.unique(codes)), "zone" in column, column, last))
+    single = ((log.grid("word")[asked] != "").sum(axis=1) == 1).all()
+    if not (markers and single) or any(m[2] not in log.unexplained for m in markers):
+        return
+    *_, column, last = min(markers, key=lambda marker: marker[:2])
+    options = [column_option("phase", log.headings[column])]
+    for phase, rows in [("training", ~last), ("test", last)]:
+        texts = pd.unique(log.texts(column)[rows])
+        options += [
+            code_option(text, phase) for text in (["*"] if len(texts) > MOST_PHASES else texts)
+        ]
+    cause = "sets apart the last trials, which alone have answers. No column is `phase`"
+    raise log.doubt(column, cause, f"If they are tests, add {' '.join(options)}")

@@ -5,27 +5,27 @@ import re
 import numpy as np
 
 from wordlearn.readers.columns import column_name, column_option, keep_option, some
+from wordlearn.readers.headings import side
 from wordlearn.readers.labels import BLANKS
 from wordlearn.readers.log import RESULTS, Log
-from wordlearn.readers.options import code_option
+from wordlearn.readers.options import ANSWER, code_option
 from wordlearn.readers.rows import VERDICTS
 
-OBJECT = r"object\d+"
 MOST_ALIKE = 5  # training answers that may all be the same without a question
-SIDES = ["left", "middle", "right"]
 
 
 def read_answers(log: Log) -> None:
     """Turn each answer into the label of the object chosen, or into an empty cell."""
-    for column in log.numbered(*RESULTS) if "missing" in log.options.codes.values() else ():
-        missing = log.each(column, lambda text: log.options.meaning(text, "missing"), bool)
+    codes = log.options.codes[ANSWER]
+    for column in log.numbered(*RESULTS) if "missing" in codes.values() else ():
+        missing = log.each(column, lambda text: log.options.meaning(text, ANSWER)) == "missing"
         for emptied in {column, re.sub("^[a-z]+", "correct", column)} & set(log.cells):
             log.put(emptied, np.where(missing, "", log.texts(emptied)))
     _check_passive(log)
     _check_labels(log)
     objects = log.labels(log.numbered("object", "foil"))
     start = _stated_start(log)
-    for column in log.numbered("target") if start is not None or _is_coded(log) else ():
+    for column in log.numbered("target") if set(codes.values()) - {"missing"} else ():
         if log.labels([column]).isdisjoint(objects):
             log.put(column, _labels_at(log, column, start))
     for column in log.numbered("position"):
@@ -52,7 +52,7 @@ def _check_passive(log: Log) -> None:
             continue
         (text,) = texts
         if answered:
-            idle = not (text[0].isdigit() or log.options.meaning(text, OBJECT))
+            idle = not (text[0].isdigit() or log.options.meaning(text, ANSWER))
             idle &= bool(log.test.any()) and text not in log.labels([column], log.test)
         elif VERDICTS.get(text.lower()) is False:
             idle = bool(picks)
@@ -69,17 +69,31 @@ def _check_passive(log: Log) -> None:
 
 
 def _check_labels(log: Log) -> None:
-    """Refuse responses that are never an object's label, and may be positions."""
+    """Refuse responses most of which are not the label of an object on their row."""
+    offered, listed = (
+        log.grid("object", "foil", "target"),
+        log.filled(*log.numbered("object", "foil")),
+    )
     objects = log.labels(log.numbered("object", "foil", "target"))
     for column in log.numbered("response") if not log.numbered("position") else ():
-        texts = log.labels([column])
-        keys = len(texts) <= log.grid("object").shape[1] + 1 and texts.isdisjoint(objects)
-        if texts and keys and all(len(t) < 3 or t.lower() in SIDES or "_" in t for t in texts):
-            raise log.error(
-                int(log.filled(column).argmax()),
-                f"the responses ({some(sorted(texts))}) are not objects' labels. If they are "
-                f"buttons or keys, add {column_option('position', log.headings[column])}.",
-            )
+        texts, rows = log.texts(column), log.filled(column)
+        there = np.where(
+            listed,
+            (offered == texts[:, None]).any(axis=1),
+            log.each(column, objects.__contains__, bool),
+        )
+        if (strays := rows & ~there).sum() <= rows.sum() / 2:
+            continue
+        row = int(strays.argmax())
+        advice = "Responses and objects must have the same labels."
+        if len(log.labels([column])) <= log.grid("object").shape[1] + 1 > 1:
+            option = column_option("position", log.headings[column])
+            advice = f"If they are buttons or keys, add {option}."
+        raise log.error(
+            row,
+            f"the response {texts[row]!r} is not among the alternatives, and nor are most "
+            f"({some(sorted(set(texts[strays])))}). {advice}",
+        )
 
 
 def _check_order(log: Log, column: str) -> None:
@@ -91,24 +105,22 @@ def _check_order(log: Log, column: str) -> None:
             "do not give. Name the columns that hold that order with --column object=HEADING.",
         )
     named = {column_name(heading) for _, heading in log.options.columns.named}
-    headings = {log.headings[c] for c in log.numbered("object")}
+    headings = list(dict.fromkeys(log.headings[c] for c in log.numbered("object")))
     loose = [h for h in headings if column_name(h) not in named and not re.search(r"\d", h)]
-    if len({heading[:-1] for heading in loose}) > 1:
+    sides = [side(heading) for heading in headings]
+    row = len(headings) == 3 and sorted(sides) == [-1, 0, 1]
+    if len({heading[:-1] for heading in loose}) > 1 or (row and sides[1]):
         raise log.error(
             None,
-            f"nothing says in which order {some(sorted(loose))} were shown. In place of the "
-            "wildcard, give --column object=HEADING for each, in the order of their positions.",
+            f"nothing says in which order {some(headings)} were shown. Give one --column "
+            "object=HEADING for each, with no wildcard, in the order of their positions.",
         )
-
-
-def _is_coded(log: Log) -> bool:
-    return any(re.fullmatch(OBJECT, meaning) for meaning in log.options.codes.values())
 
 
 def _stated_start(log: Log) -> int | None:
     """The number of the first position, if a code such as 0=object1 gives it."""
-    for value, meaning in log.options.codes.items():
-        if value.isdecimal() and re.fullmatch(OBJECT, meaning):
+    for value, meaning in log.options.codes[ANSWER].items():
+        if value.isdecimal() and meaning != "missing":
             return int(value) - int(meaning.removeprefix("object")) + 1
     return None
 
@@ -117,7 +129,7 @@ def _places(log: Log, column: str, start: int | None) -> np.ndarray:
     """Each cell's position, from 1. It is 0 for an empty cell, and -1 where it is not known."""
 
     def place(text: str) -> int:
-        if meant := log.options.meaning(text, OBJECT):
+        if (meant := log.options.meaning(text, ANSWER)).startswith("object"):
             return int(meant.removeprefix("object"))
         if start is not None and re.fullmatch(r"\d{1,6}([.,]0+)?", text):
             return max(int(re.split("[.,]", text)[0]) - start + 1, 0) or -1
@@ -138,7 +150,8 @@ def _misfits(log: Log, column: str, places: np.ndarray) -> np.ndarray:
     labels = _picked(log, places)
     wrong = (places != 0) & (labels == "")
     verdict, target = (column.replace("position", stem) for stem in ("correct", "target"))
-    if verdict in log.cells and target in log.cells:
+    objects = log.labels(log.numbered("object"))
+    if verdict in log.cells and target in log.cells and log.labels([target]) & objects:
         right = log.each(verdict, lambda text: VERDICTS.get(text.lower()))
         wrong |= (places != 0) & log.filled(target) & (right == (labels != log.texts(target)))
     return wrong
@@ -187,9 +200,11 @@ def _likeliest(log: Log, column: str, key: str, keys: list[str]) -> str:
     """What a key means if the verdicts or its name show it, and otherwise a blank to fill in."""
     rows, width = log.texts(column) == key, log.grid("object").shape[1]
     fits = [p for p in range(1, width + 1) if not _misfits(log, column, rows * p).any()]
-    sides = [k for side in SIDES for k in keys if side in k.lower()]
     if not fits or re.search(r"time|miss|^-?\d", key.lower()):
         return "missing"
-    if len(fits) == 1 or key in sides:
-        return f"object{fits[0] if len(fits) == 1 else sides.index(key) + 1}"
+    if len(fits) == 1:
+        return f"object{fits[0]}"
+    sides = sorted(map(side, keys))
+    if sides in ([-1, 1], [-1, 0, 1]) and len(sides) == max(fits):
+        return f"object{sides.index(side(key)) + 1}"
     return "objectN"

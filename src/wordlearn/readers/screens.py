@@ -9,15 +9,17 @@ import pandas as pd
 from wordlearn.readers.columns import column_name, column_option, keep_option, some
 from wordlearn.readers.headings import KINDS, SCREENS, is_repeat
 from wordlearn.readers.log import LEARNER, SHOWN, Log
-from wordlearn.readers.options import code_option
+from wordlearn.readers.options import PHASE, code_option
 from wordlearn.readers.where import plain, where_option
 
+BLANK = "@blank"  # in --code, the rows that show nothing
 MOST_VALUES = 6  # of one column, in advice
 LONGEST = 60  # characters of a value, in advice
 TRIALS = re.compile(r"trial|respon|choice|answer|stim", re.I)
 # Which kind of row is the trial: the first of these to differ decides, the less the better if True.
-MERITS = {"answered": False, "screen": True, "alone": False, "size": False, "trial": False}
-MERITS |= {"scored": False, "place": True}
+MERITS = {"answered": False, "screen": True, "alone": False, "size": False, "answers": False}
+MERITS |= {"trial": False, "scored": False, "noise": True, "place": True}
+KIND = ["test", "kind"]  # a value of the column in question, in one phase
 
 
 def check_rows(log: Log) -> None:
@@ -25,9 +27,9 @@ def check_rows(log: Log) -> None:
     shown = log.shown
     columns = sorted(
         [*log.unknown, "phase"],
-        key=lambda c: (not KINDS.search(c), len(log.cells[c].array.categories)),
+        key=lambda c: (not KINDS.search(c), _is_numbers(log, c), len(log.labels([c]))),
     )
-    empty = ~shown & (log.test | (log.options.codes.get("@blank") != "training"))
+    empty = ~shown & (log.test | (BLANK not in log.options.codes[PHASE]))
     marks = (_marks(log, c, empty) for c in [*columns, *LEARNER])
     if not (empty.any() and (log.test[empty].any() or any(marks))):
         empty[:] = False
@@ -38,7 +40,7 @@ def check_rows(log: Log) -> None:
     if empty.any():
         causes.append(f"{empty.sum():,} have no word and no object")
         if not log.test[empty].any():
-            blank = code_option("@blank", "training")
+            blank = code_option(BLANK, "training")
             otherwise.append(f" If rows that show nothing are trials, add {blank}.")
     if marker:
         heading = log.headings[marker]
@@ -49,9 +51,11 @@ def check_rows(log: Log) -> None:
             f" If {heading} tells learners apart, add {column_option(name, heading)}; if one "
             f"learner did all those rows as trials, add {keep_option(heading)}."
         )
-    words = [column for column in log.saved if column.startswith("word")]
+    stimuli = [
+        column for column in log.saved if column not in log.unknown and column.startswith(SHOWN)
+    ]
     columns = [column for column in columns if not log.is_measurement(column)]
-    advice = filter_advice(log, unwanted, ~unwanted & ~spare, columns + words)
+    advice = filter_advice(log, unwanted, ~unwanted & ~spare, stimuli + columns)
     raise log.error(
         int(unwanted.argmax()),
         f"some rows may be screens or events, not trials: of {len(shown):,}, "
@@ -70,11 +74,16 @@ def filter_advice(
             _filter(log, column, unwanted, wanted) for column in columns if column in log.saved
         ]
         offers.append((np.zeros_like(unwanted), []))
-        dropped, best = max(offers, key=lambda o: (o[0].sum(), "!=" not in "".join(o[1])))
+        dropped, best = max(offers, key=lambda offer: (offer[0].sum(), _is_plain(offer[1])))
         if not dropped.any():
             return "--where COLUMN=VALUE, with a column that marks them (none does so exactly)"
         options, unwanted = options + best, unwanted & ~dropped
     return " ".join(options)
+
+
+def _is_plain(options: list[str]) -> bool:
+    """Whether a filter names the values that it keeps, which is the easiest kind to check."""
+    return not any(re.search(r"!=|=\"?$", option) for option in options)
 
 
 def _filter(
@@ -88,18 +97,27 @@ def _filter(
     good, bad = pd.unique(texts[wanted & held]), pd.unique(texts[dropped])
     # More values of a column that is filtered already would only be alternatives.
     filtered = {column, column_name(heading)} & set(log.options.where.wanted)
-    if 0 < len(good) <= MOST_VALUES and not filtered and max(map(len, good)) <= LONGEST:
+    if _are_brief(good) and not filtered and (column in log.unknown or column == "phase"):
         return dropped, [where_option(heading, text) for text in good]
-    brief = len(bad) <= MOST_VALUES and all(len(text) <= LONGEST for text in bad)
-    return dropped & brief, [where_option(heading, t, False) for t in bad]
+    return dropped & _are_brief(bad), [where_option(heading, text, False) for text in bad]
+
+
+def _are_brief(values: np.ndarray) -> bool:
+    return 0 < len(values) <= MOST_VALUES and max(map(len, values)) <= LONGEST
+
+
+def _is_numbers(log: Log, column: str) -> bool:
+    return all(text.isdigit() for text in log.labels([column]))
 
 
 def _kinds(log: Log, column: str) -> np.ndarray:
     """A column's values as numbers. Of times and row numbers, all that counts is being there."""
     codes = log.cells[column].array.codes.astype(int)
     filled = log.filled(column)
-    digits = all(text.isdigit() for text in log.labels([column]))
-    if digits and len(pd.unique((log.run * len(codes) + codes)[filled])) > 0.9 * filled.sum():
+    if (
+        _is_numbers(log, column)
+        and len(pd.unique((log.run * len(codes) + codes)[filled])) > 0.9 * filled.sum()
+    ):
         return filled.astype(int)
     return filled.astype(int) if column in log.unknown and log.is_measurement(column) else codes
 
@@ -134,6 +152,7 @@ def _stretches(log: Log) -> pd.DataFrame:
         "stretch": np.cumsum([True, *~goes_on]),
         "test": log.test[rows],
         "answered": np.array(picked) | log.filled(*log.numbered("position"))[rows],
+        "noise": ~np.array(picked) & log.filled(*log.numbered("response"))[rows],
         "answer": log.groups(*log.numbered("response", "position"))[rows],
         "size": [len(w) + len(o) for w, o in own],
         "scored": log.other_than({"", "0", "false", "FALSE", "False"}, "correct", "accuracy")[rows],
@@ -169,28 +188,39 @@ def _outranked(log: Log, column: str, rows: pd.DataFrame) -> tuple[pd.Index, pd.
     rows["mixed"] = by_stretch.transform("min") != by_stretch.transform("max")
     if not rows["mixed"].any():
         return None
-    rows["screen"] = log.each(column, lambda text: bool(SCREENS.search(text)), bool)[rows.index]
-    rows["trial"] = log.each(column, lambda text: bool(TRIALS.search(text)), bool)[rows.index]
-    rows["place"] = rows.groupby("stretch").cumcount()
-    by_kind = rows.groupby(["test", "kind"])
-    kinds = by_kind[["mixed", "answered", "size", "screen", "trial", "scored", "place"]].mean()
-    long = rows[rows["stretch"].duplicated(keep=False)].groupby("test")["stretch"].nunique()
-    regular = by_kind["stretch"].nunique().div(long, level="test") >= 0.8
-    common = by_kind.size() >= 2 * (log.run.max() + 1)
-    common |= by_kind.size().div(rows.groupby("test").size(), level="test") >= 0.25
-    echoes = (kinds["mixed"] >= 0.9) & ((regular & common) | (kinds["screen"] > 0))
-    if not (KINDS.search(column) or rows["screen"].any()):
-        # Rows with answers of their own are trials, and so are tests that may be anyone's.
-        answers = rows[rows["answered"] & rows["mixed"]].groupby("stretch")["answer"].nunique()
-        echoes &= not ((answers > 1).any() and kinds["answered"][echoes].all())
-        echoes &= ~kinds.index.get_level_values("test").to_numpy() | log.filled("participant").any()
-    if not echoes.any():
+    rows["alone"] = rows.groupby(KIND)["mixed"].transform("mean") < 0.9
+    rows["screen"] = log.each(column, SCREENS.search).astype(bool)[rows.index]
+    if not _are_screens(log, column, rows):
         return None
-    kinds = kinds.round({"answered": 0}).assign(alone=kinds["mixed"] < 0.9)
-    kinds = kinds.sort_values(list(MERITS), ascending=list(MERITS.values()))
-    rank = pd.Series(range(len(kinds)), kinds.index)
-    rows["rank"] = rank.reindex(pd.MultiIndex.from_frame(rows[["test", "kind"]])).to_numpy()
-    beaten = rows["rank"] > rows.groupby("stretch")["rank"].transform("min")
-    usually = beaten.groupby(rows["rank"]).transform("mean") > 0.5
+    rows["trial"] = log.each(column, TRIALS.search).astype(bool)[rows.index]
+    rows["answers"] = rows.groupby("kind")["answered"].transform("any")
+    rows["place"] = rows.groupby("stretch").cumcount()
+    kinds = rows.groupby(KIND)[list(MERITS)].mean().round({"answered": 0})
+    ranked = kinds.sort_values(list(MERITS), ascending=list(MERITS.values())).index
+    rank = pd.Series(ranked.get_indexer(pd.MultiIndex.from_frame(rows[KIND])), rows.index)
+    beaten = rank > rank.groupby(rows["stretch"]).transform("min")
+    usually = beaten.groupby(rank).transform("mean") > 0.5
     idle = rows["screen"] | (rows["test"] & ~rows["answered"])
     return rows.index[beaten & usually], rows.index[usually & idle]
+
+
+def _are_screens(log: Log, column: str, rows: pd.DataFrame) -> bool:
+    """Whether values that never stand alone are named as screens, or recur as regularly."""
+    if (~rows["alone"] & rows["screen"]).any():
+        return True
+    for is_test, own in rows.groupby("test"):
+        long = own[own["stretch"].duplicated(keep=False)]
+        counts = own.loc[~own["alone"], "kind"].value_counts()
+        common = counts.index[counts >= min(2 * (log.run.max() + 1), len(own) / 4)]
+        # Screens come in a fixed order, and a column that is drawn at random does not.
+        ends = long.groupby("stretch")["kind"].agg(["first", "last"])
+        if not any((ends == kind).mean().max() >= 0.9 for kind in common):
+            continue
+        # Rows with answers of their own are trials, and so are tests that may be anyone's.
+        answers = long[long["answered"]].groupby("stretch")["answer"].nunique()
+        distinct = (answers > 1).any() and long["answered"].mean() > 0.9
+        if KINDS.search(column) or not (
+            distinct or (is_test and not log.filled("participant").any())
+        ):
+            return True
+    return False

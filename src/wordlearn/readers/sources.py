@@ -59,7 +59,12 @@ def read_tables(
     other = dict(zip(PARTS, PARTS[::-1], strict=True)).get(path.stem.lower())
     if other and path.with_stem(other).exists():
         raise InputError(f"{path} is one of two tables. Give the folder that holds them both.")
-    return _file(path, reader)
+    try:
+        return _file(path, reader)
+    except Empty:
+        raise
+    except NoHeader as error:
+        raise NoHeader(f"{error} If each row is a person, give the trials with --design.") from None
 
 
 def _folder(folder: Path, reader: TableReader) -> Tables:

@@ -10,10 +10,17 @@ from operator import or_
 
 import numpy as np
 
-from wordlearn.readers.columns import FILE, column_option, counted, ignore_option, keep_option
-from wordlearn.readers.headings import KINDS, PERSON, TESTS, bare, is_counter, usual
+from wordlearn.readers.columns import (
+    FILE,
+    column_option,
+    counted,
+    ignore_option,
+    keep_option,
+    matches,
+)
+from wordlearn.readers.headings import KINDS, PERSON, SIDE, TESTS, bare, is_counter, side, usual
 from wordlearn.readers.labels import listed
-from wordlearn.readers.log import NUMBERED, RESULTS, SINGLE, Log
+from wordlearn.readers.log import LEARNER, NUMBERED, RESULTS, SINGLE, Log
 from wordlearn.readers.phases import TEST
 from wordlearn.readers.rows import VERDICTS
 
@@ -31,55 +38,64 @@ def check_columns(log: Log) -> None:
     found = {column: _held(log, column, objects) for column in columns}
     held = {column: labels for column, labels in found.items() if labels is not None}
     doubts: dict[tuple[str, str], tuple[list[str], list[str]]] = {}
-    taken = {"participant"} if lines else set()
-    for column in sorted(columns, key=lambda column: usual(column) != "target"):
-        cause, names = next(_doubts(log, column, held, taken), ("", []))
-        if names and (names[0] not in taken or names[0] in NUMBERED):
-            taken.add(names[0])
-            heading = log.headings[column]
-            stem = re.sub(r"\d+$", "*", heading) if names[0] in NUMBERED else heading
-            doubts.setdefault((stem, cause), ([], names))[0].append(heading)
+    taken = {"participant": ""} if lines else {}  # our names, and the columns offered for them
+    columns += [c for c in log.unexplained if re.search(SIDE, c) and usual(c) == "object"]
+    for column in sorted(dict.fromkeys(columns), key=_precedence):
+        stem = re.sub(r"\d+$", "*", log.headings[column])
+        offered = {name for name in taken if taken[name] != stem}
+        cause, names = next(_doubts(log, column, held, offered), ("", []))
+        if names and (taken.setdefault(names[0], stem) == stem or names[0] in ("object", "foil")):
+            doubts.setdefault((stem, cause), ([], names))[0].append(log.headings[column])
     for (stem, cause), (headings, names) in doubts.items():
         others = f" (like {', '.join(map(repr, headings[1:]))})" * (len(headings) > 1)
-        options = " or ".join(column_option(name, stem) for name in names)
+        if names[0] not in NUMBERED:
+            headings = headings[:1]
+        elif len(matches(stem, [own.heading for own in log.saved.values()])) == len(headings):
+            headings = [stem]
+        options = [" ".join(column_option(name, h) for h in headings) for name in names]
         # Leaving out a column that may tell learners or phases apart would merge them.
-        apart = names[0] in ("participant", "condition", "phase", "after")
+        apart = names[0] in (*LEARNER, "phase", "after")
+        otherwise = " ".join(map(keep_option if apart else ignore_option, headings))
         lines.append(
-            f"the column {headings[0]!r}{others} {cause}. To say what it is, add {options}; if it "
-            f"is something else, add {keep_option(stem) if apart else ignore_option(stem)}."
+            f"the column {doubts[stem, cause][0][0]!r}{others} {cause}. To say what it is, add "
+            f"{' or '.join(options)}; if it is something else, add {otherwise}."
         )
     if lines:
         raise log.error(None, "\nAlso, ".join(lines))
 
 
+def _precedence(column: str) -> tuple:
+    """A target is offered before a response, and objects in the order of their positions."""
+    return usual(column) != "target", "word" not in column, side(column)
+
+
 def _trials(log: Log) -> np.ndarray:
-    """The rows that may be trials: all of them, until some column is known to show a stimulus."""
-    return log.shown if log.shown.any() else ~log.shown
+    """The rows that may be trials, as far as the columns that are known can show."""
+    known = [log.shown, log.filled(*log.numbered("target", *RESULTS)), np.ones_like(log.test)]
+    return next(rows for rows in known if rows.any())
 
 
 def _whose_answers(log: Log) -> Iterator[str]:
     """If answers belong to nobody: the columns that may name people, the likeliest first."""
-    nameless = ~log.within("participant") & _trials(log)
+    rows = ~log.within("participant") & _trials(log)
     shared = ~log.test & (log.within("participant").any() or "accuracy" in log.cells)
-    if not (log.filled(*log.numbered(*RESULTS)) & nameless & ~shared).any():
+    if not (log.filled(*log.numbered(*RESULTS)) & rows & ~shared).any():
         return
-    rows = nameless & log.test if log.paired and (nameless & log.test).any() else nameless
-    found = []
-    for column in log.unknown:
-        people, name = len(log.labels([column], rows)), bare(column)
-        heading = 2 * (usual(column) == "participant") + bool(re.match(f"({PERSON}).*id$", name))
-        # Under any other heading, each value must have rows of every phase, and more than one.
-        whole = all(
-            log.labels([column], rows & own) in (set(), log.labels([column], rows))
-            for own in (log.test, ~log.test)
-        )
-        other = usual(column) or KINDS.search(column) or is_counter(column) or not whole
-        plausible = not other and 1 < people <= rows.sum() / (1 if log.paired else 2)
-        if log.filled(column)[rows].all() and (heading or plausible):
-            found.append((bool(heading), people, heading, log.headings[column]))
+    if log.paired and (rows & log.test).any():
+        rows &= log.test
+    named, unnamed = [], []
+    for column in (column for column in log.unknown if log.filled(column)[rows].all()):
+        people = len(log.labels([column], rows))
+        if usual(column) == "participant" or re.match(f"({PERSON}).*id$", bare(column)):
+            named.append((people, usual(column) == "participant", log.headings[column]))
+        elif not (usual(column) or KINDS.search(column) or is_counter(column)):
+            # Each person has rows of every phase, and more than one.
+            phases = {len(log.labels([column], rows & own)) for own in (log.test, ~log.test)}
+            if phases <= {0, people} and 1 < people <= rows.sum() / (1 if log.paired else 2):
+                unnamed.append((people, False, log.headings[column]))
     offers = [
         f"{column_option('participant', heading)} ({counted(people, 'person', 'people')})"
-        for _, people, _, heading in sorted(found, key=lambda f: f[:3], reverse=True)[:MOST_OFFERED]
+        for people, _, heading in sorted(named or unnamed, reverse=True)[:MOST_OFFERED]
     ]
     offers.append(f"{column_option('participant', FILE)} (if the file is one person's)")
     yield f"there are answers, but no column named 'participant'. Add {' or '.join(offers)}."
@@ -87,6 +103,10 @@ def _whose_answers(log: Log) -> Iterator[str]:
 
 def _doubts(log: Log, column: str, held: dict[str, np.ndarray], taken: set[str]) -> Iterator[Doubt]:
     likely = usual(column)
+    if not log.filled(column)[_trials(log)].any():
+        if not log.numbered("object"):
+            yield "may be what is called 'object' here", ["object"]
+        return
     if column in held and (readings := _readings(log, column, held, taken)):
         yield "holds objects' labels", readings
     words = _held(log, column, log.labels(log.numbered("word")))
