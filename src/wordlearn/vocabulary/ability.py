@@ -18,6 +18,7 @@ from wordlearn.errors import InputError
 from wordlearn.vocabulary.checklists import Array
 
 REFERENCE_AGE = 24.0
+USUAL_WOBBLE = 0.3  # logits: about the SD in SEEDLingS' monthly forms
 NARROWEST = 0.02  # logits: no checklist can tell a smaller SD of ability from none
 
 
@@ -146,11 +147,16 @@ class Ability:
         sd = self.at(ages, self.values(searched), predictors)[1]
         return np.column_stack([sd, 0 * sd])
 
+    def wobble(self, searched: Array) -> float:
+        """The SD, with either sign, of what a form's ability adds to its child's traits."""
+        return 0.0
+
 
 class Growth(Ability):
     """A level and a slope for each child, shared by all of that child's forms.
 
     Their covariance is searched as its Cholesky factor, for which no spread is an ordinary point.
+    Each form wobbles about its child's line, by USUAL_WOBBLE unless `wobble_sd` is a parameter.
     """
 
     follows_children = True
@@ -159,6 +165,7 @@ class Growth(Ability):
         values, (level, shared, own) = super().values(searched), searched[2:5]
         slope_sd = np.hypot(shared, own)
         values[2:5] = abs(level), slope_sd, np.sign(level) * shared / max(slope_sd, 1e-12)
+        values[5 : len(self.parameters)] = abs(self.wobble(searched))
         return values
 
     def searched(self, values: Array) -> Array:
@@ -169,6 +176,9 @@ class Growth(Ability):
     def loadings(self, ages: Array, searched: Array, predictors: Array | None = None) -> Array:
         time, (level, shared, own) = np.log(ages / REFERENCE_AGE), searched[2:5]
         return np.column_stack([level + shared * time, own * time])
+
+    def wobble(self, searched: Array) -> float:
+        return searched[5] if "wobble_sd" in self.parameters else USUAL_WOBBLE
 
 
 def _rate(t: Array, mean: float, sd: float = 0.0) -> tuple[Array, Array]:
@@ -184,14 +194,20 @@ def _linear_age(t: Array, level: float, slope: float, sd: float) -> tuple[Array,
 
 
 def _growth(
-    t: Array, level: float, slope: float, level_sd: float, slope_sd: float, correlation: float
+    t: Array,
+    level: float,
+    slope: float,
+    level_sd: float,
+    slope_sd: float,
+    correlation: float,
+    wobble_sd: float = USUAL_WOBBLE,
 ) -> tuple[Array, Array]:
     time = np.log(t / REFERENCE_AGE)
     variance = level_sd**2 + 2 * correlation * level_sd * slope_sd * time + (slope_sd * time) ** 2
-    return level + slope * time, np.sqrt(np.maximum(variance, 0))
+    return level + slope * time, np.sqrt(np.maximum(variance, 0) + wobble_sd**2)
 
 
-_GROWTH = ("level", "log_age_slope", "level_sd", "slope_sd", "correlation")
+_GROWTH = ("level", "log_age_slope", "level_sd", "slope_sd", "correlation", "wobble_sd")
 _RATE = ("rate_mean", "rate_sd")
 _LOG_AGE = ("level", "log_age_slope", "sd")
 ABILITIES = {

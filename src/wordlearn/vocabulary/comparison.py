@@ -100,7 +100,8 @@ def simulate(
     ages, difficulty, slopes
         Each form's age in months, and each word's difficulty and slope.
     parameters, ability
-        The account of ability, and its parameters by the names that a fit gives them.
+        The account of ability, and its parameters by the names that a fit gives them. Without a
+        `wobble_sd`, each form lies on its child's line.
     seed
         Of the random numbers.
     ids
@@ -118,6 +119,7 @@ def simulate(
     ids = np.arange(len(ages)).astype(str) if ids is None else np.asarray(ids)
     known = pd.DataFrame() if predictors is None else predictors.reset_index(drop=True)
     account = replace(get_ability(ability), terms=tuple(known), scales=(1.0,) * known.shape[1])
+    parameters = {"wobble_sd": 0.0, **parameters}
     if lacking := [name for name in account.names if name not in parameters]:
         raise InputError(f"The ability {ability!r} needs a value for {', '.join(lacking)}.")
     values = np.array([parameters[name] for name in account.names], float)
@@ -126,6 +128,8 @@ def simulate(
     true, sd = account.at(ages, values, known.to_numpy(float))
     if account.follows_children:
         true = true + (account.loadings(ages, account.searched(values)) * traits).sum(axis=1)
+        if parameters["wobble_sd"]:
+            true += rng.normal(0, parameters["wobble_sd"], len(ages))
     elif account.family:
         true = account.family.distribution(true, sd).ppf(ndtr(traits[:, 0]))
     answers = np.empty((len(ages), len(difficulty)), np.int8)
@@ -155,7 +159,7 @@ def recover(truth: VocabularyFit, children: int, runs: int) -> dict[str, pd.Data
     tables: dict[str, list[pd.DataFrame]] = {"parameters": [], "words": [], "children": []}
     account, difficulty, cells = truth.ability, truth.difficulty, truth.likelihood.cells
     spreads = {"difficulty_sd": difficulty.std(), "log_slope_sd": np.log(truth.slopes).std()}
-    values = truth.parameters | spreads
+    values = {"wobble_sd": account.wobble(truth.values)} | truth.parameters | spreads
     visits = list(pd.Series(truth.data.ages).groupby(truth.data.ids).indices.values())
     for run in range(runs):
         drawn = [visits[i] for i in np.random.default_rng([run, 1]).choice(len(visits), children)]

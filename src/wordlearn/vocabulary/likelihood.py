@@ -44,7 +44,7 @@ class Posterior(NamedTuple):
     log_integral: Array
     means: Array  # cells × quantities: ability, then any level and slope
     covariance: Array  # cells × quantities × quantities
-    by_prior: Array  # cells × 3: the gradient of the log integral in the cell's row of `prior`
+    by_prior: Array  # the gradient of the log integral in the cell's row of `prior`
     nodes: Array
     p: Array  # words × nodes
     expected: Array  # words × nodes: how many forms at each node should tick each word

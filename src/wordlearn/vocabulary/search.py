@@ -12,7 +12,7 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import logit
 
-from wordlearn.vocabulary.ability import REFERENCE_AGE
+from wordlearn.vocabulary.ability import REFERENCE_AGE, USUAL_WOBBLE
 from wordlearn.vocabulary.cells import Cells
 from wordlearn.vocabulary.checklists import Array
 from wordlearn.vocabulary.likelihood import Evaluation, Likelihood
@@ -167,6 +167,7 @@ def _start(likelihood: Likelihood, fixed: Array | None) -> Array:
         "sd": sd,
         "level_sd": sd,
         "slope_sd": sd,
+        "wobble_sd": USUAL_WOBBLE,
     }
     searched = ability.searched(np.array([guesses.get(name, 0.0) for name in ability.names]))
     centre = guesses["rate_mean"] * age - level if ability.has_rate else 0.0

@@ -120,6 +120,7 @@ def _word_terms(
     loadings = likelihood.ability.loadings(cells.ages, searched, cells.predictors)[cells.of_form]
     follows = likelihood.ability.follows_children
     loadings, words = loadings[:, : 1 + follows], np.arange(len(slopes))
+    wobble = likelihood.ability.wobble(searched)
     for part in whole_groups(child[order], 2000):
         rows = order[part]
         children, starts = np.unique(child[rows], return_index=True)
@@ -128,13 +129,17 @@ def _word_terms(
         variance = p * (1 - p)
         effects = [-slopes] if cells.said is None else [-slopes, logits]  # on the logit
         cross = np.hstack([variance * (slopes * effect) for effect in effects])
+        on_ability = variance @ slopes**2
+        passed = 1 / (1 + wobble**2 * on_ability)  # the rest goes to finding the form's wobble
         load = loadings[rows, :, None]
-        lost = load * cross[:, None]
-        own = (variance @ slopes**2)[:, None, None] * load * load.transpose(0, 2, 1)
+        lost = passed[:, None, None] * load * cross[:, None]
+        own = (passed * on_ability)[:, None, None] * load * load.transpose(0, 2, 1)
         if follows:
             lost, own = np.add.reduceat(lost, starts), np.add.reduceat(own, starts)
         root = np.linalg.inv(np.linalg.cholesky(own + np.eye(load.shape[1])))
         lost = np.einsum("cij,cjw->ciw", root, lost).reshape(-1, cross.shape[1])
+        if follows:
+            lost = np.vstack([lost, (wobble * np.sqrt(passed))[:, None] * cross])
         information = -(lost.T @ lost)
         for (i, one), (j, other) in product(enumerate(effects), repeat=2):
             at = words + i * len(words), words + j * len(words)
