@@ -1,7 +1,8 @@
 """Time the vocabulary model beside R's TAM and lme4 and at scale, and count its intervals' hits.
 
 Run with one BLAS thread:
-    OPENBLAS_NUM_THREADS=1 python benchmarks/vocabulary.py [tam] [lme4] [scale] [files] [coverage]
+    OPENBLAS_NUM_THREADS=1 python benchmarks/vocabulary.py [tam] [lme4] [scale] [files]
+        [coverage] [growth] [wordbank]
 The peers are timed if `Rscript` is on PATH (it needs TAM, MASS and lme4). Times are CPU seconds.
 """
 
@@ -20,7 +21,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from wordlearn import vocabulary
+from wordlearn import InputError, vocabulary
+from wordlearn.vocabulary import wordbank
 from wordlearn.vocabulary.checklists import MISSING
 
 CHILDREN, EXPORTED_FORMS = 100_000, 7353
@@ -55,7 +57,15 @@ DESIGNS = {
     "60 children": {"children": 60},
     "60 children, 8 visits": {"children": 60, "visits": 8},
     "500 children, word slopes": {"children": 500, "slopes": True},
-    "60 children, 8 visits, growth": {"children": 60, "visits": 8, "ability": "growth"},
+}
+GROWTH_DESIGNS = {
+    f"{visits} visits, wobble {wobble}": {
+        "children": 60,
+        "visits": visits,
+        "ability": "growth",
+        "wobble": wobble,
+    }
+    for visits, wobble in [(2, 0.3), (4, 0.3), (4, 0.5), (8, 0), (8, 0.3)]
 }
 RUNS = 200
 
@@ -98,7 +108,10 @@ def beside_tam(folder):
 
 
 def beside_lme4(folder):
-    """Both fit a level and a slope for each child, and a normal distribution of difficulties."""
+    """Both fit a level and a slope for each child, and a normal distribution of difficulties.
+
+    Only ours also fits a wobble between visits, of which these children have none.
+    """
     data = followed(100, 5, 200)
     ours, seconds = median_of_five(lambda: vocabulary.fit(data, "growth", pool=True))
 
@@ -106,10 +119,11 @@ def beside_lme4(folder):
         cells = " | ".join(f"{value:.3f}" for value in estimates)
         print(f"| {name} | {time:.2f} | {time / seconds:.0f} | {cells} |")
 
-    names = " | ".join(ours.parameters)
+    shared = {name: value for name, value in ours.parameters.items() if name != "wobble_sd"}
+    names = " | ".join(shared)
     print(f"| 100 children × 5 visits × 200 words | CPU s | Relative time | {names} |")
     print("|---|" + "--:|" * 8)
-    row("wordlearn (median of 5)", seconds, ours.parameters.values())
+    row("wordlearn (median of 5)", seconds, shared.values())
     if shutil.which("Rscript"):
         long = data.to_frame().melt(["child_id", "age"], var_name="word", value_name="says")
         version, *theirs = in_r(LME4, long.assign(time=np.log(long["age"] / 24)), folder)
@@ -223,13 +237,13 @@ def from_files(folder):
     )
 
 
-def hits(run, children, visits=1, ability="normal", slopes=False):
+def hits(run, children, visits=1, ability="normal", slopes=False, wobble=0.0):
     """The share of one sample's 95% intervals that hold the truth, for each kind of estimate."""
     rng, grows = np.random.default_rng([run, children, visits]), ability == "growth"
     ids, ages = schedule(children, visits, rng)
     spread, log_slopes = rng.normal(0, [[1.87], [0.27 * slopes]], (2, 100))
     spread, log_slopes = spread - spread.mean(), log_slopes - log_slopes.mean()
-    truth = LINES | EFFECTS if grows else RATES | {"difficulty_mean": 11.8}
+    truth = LINES | EFFECTS | {"wobble_sd": wobble} if grows else RATES | {"difficulty_mean": 11.8}
     truth |= {"difficulty_sd": spread.std(), "log_slope_sd": log_slopes.std()}
     heard = rng.normal(size=children)[ids]
     known = pd.DataFrame({"input": heard - heard.mean()} if grows else {})
@@ -239,6 +253,7 @@ def hits(run, children, visits=1, ability="normal", slopes=False):
     )
     fit = vocabulary.fit(data, ability, predictors=list(known), slopes=slopes)
     estimates, words, forms = fit.estimates().set_index("parameter"), fit.words(), fit.children()
+    estimates = estimates.dropna(subset="estimate")
 
     def within(estimate, se, true):
         return (abs(estimate - true) < 1.96 * se).mean()
@@ -251,19 +266,45 @@ def hits(run, children, visits=1, ability="normal", slopes=False):
     if slopes:
         shares["A word's slope"] = within(words["slope"], words["slope_se"], true_slopes)
     if grows:
-        own = np.diff(abilities)[::visits] / np.diff(np.log(ages))[::visits]
+        # The same seed gives the same lines, which show without the wobble.
+        steady = truth | {"wobble_sd": 0}
+        _, lines = vocabulary.simulate(
+            ages, [0], steady, ability, seed=run, ids=ids, predictors=known
+        )
+        own = np.diff(lines)[::visits] / np.diff(np.log(ages))[::visits]
         shares["A child's slope"] = within(forms["slope"], forms["slope_sd"], own[ids])
     return shares
 
 
-def coverage(_):
+def coverage(_, designs=DESIGNS):
     shares = {
         name: pd.DataFrame([hits(run, **design) for run in range(RUNS)]).mean()
-        for name, design in DESIGNS.items()
+        for name, design in designs.items()
     }
     print(f"| 100 words, {RUNS} samples | {' | '.join(shares)} |\n|---|" + "--:|" * len(shares))
     for name, row in pd.concat(shares, axis=1).iterrows():
         print(f"| {name} | {' | '.join('' if np.isnan(x) else f'{x:.3f}' for x in row)} |")
+
+
+def wide_wordbank(_, samples=2):
+    """Each instrument with all its forms, finished or not, as a wide table read with no option."""
+    rng, tried, wrong = np.random.default_rng(0), 0, 0
+    for language, form in vocabulary.instruments()[["language", "form"]].values:
+        data = wordbank._read(language, form, "produces", bilingual=True)
+        for size in [len(data), *[30, 150, 500] * samples]:
+            some = data.select(rng.permutation(len(data))[:size])
+            for words in data.words, np.array([f"V{n}" for n in range(len(data.words))]):
+                tried += 1
+                try:
+                    read = vocabulary.read(replace(some, words=words).to_frame())
+                    totals = pd.Series(some.totals, some.ids)[read.ids]
+                    fault = "" if list(read.totals) == list(totals) else "other totals"
+                except InputError as error:
+                    fault = str(error)
+                if fault:
+                    wrong += 1
+                    print(language, form, size, words[0], fault, flush=True)
+    print(f"Refused or misread: {wrong} of {tried} tables.")
 
 
 PARTS = {
@@ -271,7 +312,9 @@ PARTS = {
     "lme4": beside_lme4,
     "scale": at_scale,
     "files": from_files,
+    "wordbank": wide_wordbank,
     "coverage": coverage,
+    "growth": partial(coverage, designs=GROWTH_DESIGNS),
 }
 
 if __name__ == "__main__":

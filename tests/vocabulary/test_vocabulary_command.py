@@ -1,6 +1,7 @@
 """`wordlearn vocabulary`, from a laboratory's file to tables and a report."""
 
 import io
+import re
 
 import numpy as np
 import pandas as pd
@@ -61,6 +62,18 @@ def test_a_folder_of_results(lab, command, tmp_path):
     command(lab, f"{OPTIONS} --ability growth --out {out}")
     page = (out / "report.html").read_text("utf8")
     assert "&lt;b&gt;cup" in page and "<b>cup" not in page and "http" not in page
+    latest = pd.read_csv(out / "children.csv").drop_duplicates("id", keep="last")
+    for child in latest.itertuples():
+        line = re.search(f"<strong>{child.id}</strong> (.*)</summary>", page)[1]
+        assert f"At 28 months: {child.total} word" in line and f"slope {child.slope:.1f} (" in line
+    girls, boys = map(
+        int, re.search(r"girl is 1 produces about (\d+) words, against (\d+)", page).groups()
+    )
+    seen = pd.read_csv(lab).query("age == 23")
+    medians = (seen.iloc[:, 3:] == 2).sum(axis=1).groupby(seen["girl"]).median()
+    assert [boys, girls] == pytest.approx(
+        list(medians), abs=3
+    ) and "level is reliably higher" in page
     assert pd.read_csv(out / "words.csv")["word"][1] == "'=hat"
     assert pd.read_csv(out / "trajectories.csv")["id"].nunique() == 60
     assert "--overwrite" in command(lab, f"{OPTIONS} --out {out}", status=1)[1]
@@ -76,7 +89,10 @@ def test_norms_for_one_child(source_data, command, tmp_path):
     assert table["low"][0] < table["percentile"][0] < table["high"][0]
     assert notes.count("1 of 4 words") == 1 and "research norms" in table["norms"][0]
     page = (tmp_path / "out" / "report.html").read_text("utf8")
-    assert "not for diagnosis" in page and "Szagun" in page
+    assert "not for diagnosis" in page and "Szagun" in page and "version 1.6" in page
+    assert f"2 words, percentile {table['percentile'][0]:.1f} ({table['low'][0]:.1f} to" in page
+    path.write_text("id,age,Hund,Ball,Auto\nk,20,0,0,0\n")
+    assert "At the floor, with no word ticked: id 'k'" in command(path, "--norms German")[1]
 
 
 def test_doubtful_forms(lab):
@@ -88,6 +104,12 @@ def test_doubtful_forms(lab):
     data.answers[[7, 10]] = np.arange(60) < 30
     data.answers[[16, 17]] = np.arange(60) < [[55], [12]]
     found = vocabulary.doubtful(vocabulary.fit(data)).groupby("id")["reason"].sum()
-    expected = {"c0": "Hard", "c1": "unanswered", "c2": "same", "c3": "same", "c5": "fewer"}
+    expected = {
+        "c0": "Hard",
+        "c1": "unanswered",
+        "c2": "id c3 at 23",
+        "c3": "id c2 at 23",
+        "c5": "fewer",
+    }
     for child, reason in expected.items():
         assert reason in found[child]

@@ -87,6 +87,6 @@ def test_what_cannot_be_placed_is_reported(source_data):
     with pytest.warns(UserWarning, match="1 of 3 words.*'Dingsbums'"):
         placed = vocabulary.norms(data, "German")
     assert placed["answered"][0] == 2 and placed["high"][0] - placed["low"][0] > 40
-    assert np.isnan(placed["percentile"][1]) and "not placed: 'b'" in placed.attrs["notes"][-1]
+    assert np.isnan(placed["percentile"][1]) and "not placed: id 'b'" in placed.attrs["notes"][-1]
     with pytest.raises(InputError, match="for Danish WS"):
         vocabulary.norms(Totals(data.ids, data.ages, data.totals, form="Danish WS"), "German")

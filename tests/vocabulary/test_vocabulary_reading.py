@@ -133,27 +133,6 @@ def test_other_columns_are_reported(wide, saved):
         "to 'I'. Columns not used: 'sex', 'town', 'weight'.",
     )
     assert list(data.attributes) == ["sex"]
-    many = pd.concat([wide] * 10).assign(daycare=np.repeat([0, 1], 300))
-    with pytest.raises(InputError, match=r"'daycare' holds .* unrelated .* --ignore daycare"):
-        saved(many)
-
-
-@pytest.mark.parametrize("place", [0, 2, 20, 40])
-def test_a_yes_or_no_fact_at_an_end_of_the_words_is_asked_about(place):
-    rng, words = np.random.default_rng(place), [f"w{n}" for n in range(40)]
-    says = rng.normal(0, 2, (300, 1)) > rng.normal(0, 1, 40) + rng.logistic(size=(300, 40))
-    frame = pd.DataFrame(says.astype(int), columns=words)
-    frame.insert(place, "daycare", np.arange(300) % 2)
-    frame.insert(0, "age", 20)
-    assert vocabulary.read(frame, ignore=["daycare"]).answers.tolist() == says.tolist()
-    ends = {"first_word": frame.columns[1], "last_word": frame.columns[-1]}
-    named = vocabulary.read(frame, columns=ends)
-    assert "unrelated to vocabulary size: 'daycare'." in " ".join(named.notes)
-    if place == 20:
-        assert vocabulary.read(frame).notes == named.notes
-    else:
-        with pytest.raises(InputError, match=r"'daycare' holds .* unrelated .* --ignore daycare"):
-            vocabulary.read(frame)
 
 
 def test_totals(wide, saved):
@@ -164,7 +143,7 @@ def test_totals(wide, saved):
     with pytest.raises(InputError, match="German WS.*form-length"):
         vocabulary.fit(frame.assign(language="German", form="WS"))
     with pytest.raises(InputError, match="one form at a time"):
-        saved(frame.assign(form=np.resize(["WG", "WS"], 60)))
+        vocabulary.fit(saved(frame.assign(form=np.resize(["WG", "WS"], 60))))
     with pytest.raises(InputError, match="row 2: production must be a whole number"):
         saved(frame.assign(production=0.5))
 
@@ -276,8 +255,8 @@ def test_no_word_is_dropped_or_invented(typed, text, expected):
         ("id,age,cup,hat / a,20,1, / b,22,,1", "--code empty=no", "cup hat: 10 01"),
         ("id,age,cup,hat / a,20,1, / b,22,,1", "--code empty=missing", "cup hat: 1? ?1"),
         ("id,age,cup,hat,owl / a,20,1,, / b,22,0,1,0", "--code empty=no", "cup hat owl: 100 010"),
-        ("id,age,cup,hat / a,20,x, / b,22,x,x", "--code VALUE=produces", None),
-        ("id,age,cup,hat / a,20,1,9 / b,22,0,1", "--code 9=produces", None),
+        ("id,age,cup,hat / a,20,x, / b,22,x,x", "--code x=produces", None),
+        ("id,age,cup,hat / a,20,1,9 / b,22,0,1", "--code 9=missing", "cup hat: 1? 01"),
         ("id,age,cup,hat / a,20,x,P / b,22,,", "--code x=produces", "cup hat: 11 00"),
         ("id,age,word,value / a,9,cup,P / a,9,hat,NA", "--code NA=no", "cup hat: 10"),
         (

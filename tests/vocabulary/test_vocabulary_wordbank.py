@@ -49,6 +49,24 @@ def test_all_forms_joins_both_instruments(source_data):
     assert everyone.ages.min() == 7 and (everyone.answers[-1] >= 0).sum() == 408
 
 
+def test_forms_from_studies_of_bilinguals_are_left_out(source_data):
+    kept, everyone = (vocabulary.load("Spanish (Mexican)", bilingual=b) for b in (False, True))
+    assert (len(kept), len(everyone), len(wordbank._bilingual_forms())) == (1170, 1660, 2192)
+    slopes = [vocabulary.fit(d, "log-age").parameters["log_age_slope"] for d in (kept, everyone)]
+    assert slopes == pytest.approx([6.8, 4.9], abs=0.05)
+    notes = vocabulary.norms(kept.select([0]), "Spanish (Mexican)").attrs["notes"]
+    assert "1,170 forms" in notes[1] and "bilingual" in notes[1]
+
+
+@pytest.mark.parametrize(("language", "form"), wordbank.instruments()[["language", "form"]].values)
+def test_every_instrument_is_read_as_a_wide_table(source_data, language, form):
+    data = vocabulary.load(language, form=form)
+    data = data.select(np.random.default_rng(0).permutation(len(data))[:150])
+    read = vocabulary.read(data.to_frame())
+    assert list(read.words) == list(map(str.strip, data.words))
+    assert np.array_equal(read.answers, data.answers)
+
+
 def test_unknown_instruments_are_refused():
     with pytest.raises(InputError, match=r"from: French \(French\), French \(Quebecois\)\."):
         vocabulary.load("French")
@@ -64,6 +82,7 @@ def test_words_match_across_spellings_but_never_by_a_guess():
         "pet_name": "pet's name",
         "toy": "toy (object)",
         "can_object": "can (object)",
+        "feet": "foot",
         "arbol": "árbol",
         "Essen": "Essen",
         "essen": "essen",
@@ -74,5 +93,5 @@ def test_words_match_across_spellings_but_never_by_a_guess():
     ones = np.ones((1, len(mine)), np.int8)
     data = Checklists(np.array(["a"]), np.array([20.0]), np.array(mine, object), ones)
     aligned = matching.align(data, np.array(known))
-    assert aligned.answers.tolist() == [[-1] * 3 + [1] * 9]
-    assert aligned.notes[0].startswith("3 of 12 words") and "'blick'" in aligned.notes[0]
+    assert aligned.answers.tolist() == [[-1] * 3 + [1] * 10]
+    assert aligned.notes[0].startswith("3 of 13 words") and "'blick'" in aligned.notes[0]

@@ -49,6 +49,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         metavar="COLUMN",
         help="estimate the effect of this attribute of the children",
     )
+    add("--sheet", metavar="NAME", help="the workbook's sheet, if several hold checklists")
     add("--norms", metavar="LANGUAGE", help="give percentiles among Wordbank's children")
     add("--slopes", action="store_true", help="give each word its own slope")
     add("--form-length", type=int, metavar="N", help="for totals only: the words on the form")
@@ -81,6 +82,8 @@ def run(options: Namespace) -> pd.DataFrame:
         columns=options.columns,
         ignore=options.ignore,
         predictors=options.predictor,
+        where=options.where,
+        sheet=options.sheet,
     )
     notes: list[str] = []
 
@@ -98,7 +101,10 @@ def run(options: Namespace) -> pd.DataFrame:
         if not hasattr(data, "words"):
             length = int(tables["norms"]["answered"].max())
     asked_for = show != "norms" or options.ability or options.predictor or options.slopes
-    if (folder or show != "norms") and (asked_for or len(data) >= FEWEST):
+    mixed = getattr(data, "mixed", "")
+    if folder and mixed and not asked_for:
+        tell([mixed])
+    elif (folder or show != "norms") and (asked_for or len(data) >= FEWEST):
         fit = _fit(data, options, length)
         tell(fit.notes)
         wanted = {show, *(_offered(fit) if folder else ())} - {"norms"}

@@ -10,6 +10,7 @@ from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from wordlearn.display.checklists_sentences import children_in_words, effects_in_words
 from wordlearn.display.document import PANEL, number, render, themed
 from wordlearn.display.theme import BLUE, GREY, INK, PALE
 from wordlearn.vocabulary import Checklists, Totals, VocabularyFit, wordbank
@@ -28,6 +29,7 @@ MEANINGS = {
     "level_sd": "SD of children's levels at 24 months",
     "slope_sd": "SD of children's slopes",
     "correlation": "Correlation of a child's level with their slope",
+    "wobble_sd": "SD of a visit's ability about the child's own line",
     "difficulty_mean": "Mean difficulty of the words, in logits",
     "difficulty_sd": "SD of the words' difficulties",
     "log_slope_sd": "SD of the logs of the words' slopes",
@@ -45,6 +47,7 @@ def report(
     page: dict[str, Any] = {"name": name, "forms": count_forms(data.ids), "fit": fit, "rows": ROWS}
     page |= {"measure": data.measure, "files": sorted(tables), "drawn": DRAWN, "norms": None}
     page["read"], *page["notes"] = [note for note in notes if note != CAUTION]
+    page["listed"], page["unlisted"] = children_in_words(data, fit, tables)
     with themed():
         if fit:
             page |= _of_fit(fit, tables)
@@ -61,13 +64,15 @@ def _of_fit(fit: VocabularyFit, tables: Mapping[str, pd.DataFrame]) -> dict[str,
     percents = sizes.rename(columns=lambda name: "Age" if name == "age" else f"{name[1:]}%")
     percents["Age"] = percents["Age"].map("{:g} months".format)
     doubtful = tables["doubtful"].assign(id=_children(tables["doubtful"]))
+    typical = sizes.iloc[(sizes["age"] - children["age"].median()).abs().argmin()]
     return {
         "growth": [_growth(children, sizes), *([_slopes(children)] if "slope" in children else [])],
         "sampled": len(children) > DRAWN,
-        "typical": sizes.iloc[(sizes["age"] - children["age"].median()).abs().argmin()],
+        "typical": typical,
         "sizes": percents.iloc[:: 1 + len(sizes) // 13],
         "parameters": rows[~is_effect].assign(Meaning=rows["Parameter"].map(MEANINGS)),
         "effects": rows[is_effect].replace({"Parameter": {":": ": "}}, regex=True),
+        "sentences": effects_in_words(fit, estimates, typical["age"]),
         "words": _words(fit.data, tables["words"]) if isinstance(fit.data, Checklists) else {},
         "doubtful": doubtful.set_axis(["Child", "Months", "Words", "Why"], axis=1),
         "beyond": "level" in fit.parameters
@@ -143,7 +148,7 @@ def _of_norms(norms: pd.DataFrame) -> dict[str, Any]:
     _draw_forms(ax, placed, "percentile")
     ax.set(ylim=(-2, 102), yticks=[0, 10, 25, 50, 75, 90, 100])
     latest = placed.sort_values("age", kind="stable").drop_duplicates("id", keep="last")
-    shown = placed if len(placed) <= ROWS else latest.nsmallest(FEW, "percentile")
+    shown = latest.nsmallest(FEW, "percentile")
     table = pd.DataFrame({"Child": _children(shown), "Months": shown["age"]})
     table["Words"] = shown["total"].astype(str) + " of " + shown["answered"].astype(str)
     table["Percentile"], table["95% interval"] = shown["percentile"], _spans(shown, ".1f")
@@ -151,4 +156,5 @@ def _of_norms(norms: pd.DataFrame) -> dict[str, Any]:
     used = [
         row for row in wordbank.instruments().itertuples() if f"{row.language} {row.form}" in names
     ]
-    return {"norms": table, "placed": placed, "ranks": [figure], "used": used, "caution": CAUTION}
+    credit = {"used": used, "release": wordbank.VERSION, "caution": CAUTION}
+    return {"norms": table, "placed": placed, "ranks": [figure], **credit}

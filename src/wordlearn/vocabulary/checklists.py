@@ -1,5 +1,6 @@
 """The two shapes that vocabulary data take: a tick for each word, or only a total."""
 
+import re
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -8,11 +9,23 @@ import numpy.typing as npt
 import pandas as pd
 
 from wordlearn.errors import InputError
+from wordlearn.readers.where import where_option
 
 Array = npt.NDArray
 SAYS, NOT_YET, MISSING = 1, 0, -1
 MEASURES = ("produces", "understands")
 MAX_WORDS = 3_000
+# What people call Words & Gestures, for infants, and Words & Sentences, for toddlers.
+INSTRUMENTS = {
+    "WG": re.compile(r"(^| )w ?g( |$)|gestures|^(cdi )?infants?( form)?$|cdi ?(i|1)$"),
+    "WS": re.compile(r"(^| )w ?s( |$)|sentences|^(cdi )?toddlers?( form)?$|cdi ?(ii|2)$"),
+}
+
+
+def instrument(label: str) -> str:
+    """ "WG" or "WS" if a label names one of them, and otherwise the label."""
+    words = " ".join(re.findall(r"[^\W_]+", label.casefold()))
+    return next((name for name, usual in INSTRUMENTS.items() if usual.search(words)), label)
 
 
 def name_some(things: Any, limit: int = 8) -> str:
@@ -22,14 +35,22 @@ def name_some(things: Any, limit: int = 8) -> str:
     return ", ".join(names) + more
 
 
+def name_ids(ids: Any) -> str:
+    """The first few of some children, for a message."""
+    distinct = pd.unique(np.asarray(ids))
+    return f"id{'s' * (len(distinct) > 1)} {name_some(distinct)}"
+
+
 def check_measure(measure: str) -> None:
     """Refuse a measure that is not one of MEASURES."""
     if measure not in MEASURES:
         raise InputError(f"The measure is {measure!r}; it must be 'produces' or 'understands'.")
 
 
-def _rows(attributes: pd.DataFrame, rows: Array | slice) -> pd.DataFrame:
-    return attributes if attributes.empty else attributes.iloc[rows].reset_index(drop=True)
+def _described(data: "Checklists | Totals", rows: Array | slice) -> dict[str, Any]:
+    """The attributes and instruments of some forms."""
+    tables = {"attributes": data.attributes, "instruments": data.instruments}
+    return {name: t.iloc[rows].reset_index(drop=True) for name, t in tables.items() if not t.empty}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -51,6 +72,8 @@ class Checklists:
         What SAYS stands for: "produces", or "understands" (which includes producing).
     categories
         Each word's section of the form, such as "animals", if known.
+    instruments
+        What the table calls each form's questionnaire, under its heading. It may be empty.
     """
 
     ids: Array
@@ -61,6 +84,7 @@ class Checklists:
     attributes: pd.DataFrame = field(default_factory=pd.DataFrame)
     measure: str = "produces"
     categories: Array | None = None
+    instruments: pd.Series = field(default_factory=pd.Series)
 
     def __len__(self) -> int:
         return len(self.ages)
@@ -76,7 +100,7 @@ class Checklists:
     def select(self, rows: Array | slice) -> "Checklists":
         """Some of the forms, by position or by a mask."""
         kept = {name: getattr(self, name)[rows] for name in ("ids", "ages", "answers")}
-        return replace(self, **kept, attributes=_rows(self.attributes, rows))
+        return replace(self, **kept, **_described(self, rows))
 
     def select_words(self, columns: Array) -> "Checklists":
         """Some of the words, by position or by a mask."""
@@ -109,7 +133,8 @@ class Checklists:
 class Totals:
     """How many words each child says, with no record of which.
 
-    `form` is what the table called its questionnaire, if anything. The rest is as in `Checklists`.
+    `form` is the language and the instrument that all share, as far as the table says. The rest is
+    as in `Checklists`.
     """
 
     ids: Array
@@ -119,6 +144,7 @@ class Totals:
     form: str = ""
     attributes: pd.DataFrame = field(default_factory=pd.DataFrame)
     measure: str = "produces"
+    instruments: pd.Series = field(default_factory=pd.Series)
 
     def __len__(self) -> int:
         return len(self.ages)
@@ -126,10 +152,25 @@ class Totals:
     def __repr__(self) -> str:
         return f"<Totals: {count_forms(self.ids)}>"
 
+    @property
+    def mixed(self) -> str:
+        """Why these totals are not on one scale, and what to do; nothing if they are."""
+        labels = self.instruments.value_counts()
+        if len(set(map(instrument, labels.index))) < 2:
+            return ""
+        options: dict[str, list[str]] = {}
+        for label, count in labels.items():
+            option = where_option(str(self.instruments.name), label)
+            options.setdefault(instrument(label), []).append(f"{option} ({count:,} forms)")
+        remedy = " or ".join(map(" with ".join, options.values()))
+        if self.instruments.name is None:
+            remedy = "a column 'form' that holds WG or WS, and then --where form=WS"
+        return f"These totals are from different forms. To fit one form at a time, add {remedy}."
+
     def select(self, rows: Array | slice) -> "Totals":
         """Some of the forms, by position or by a mask."""
         kept = {name: getattr(self, name)[rows] for name in ("ids", "ages", "totals")}
-        return replace(self, **kept, attributes=_rows(self.attributes, rows))
+        return replace(self, **kept, **_described(self, rows))
 
 
 def count_forms(ids: Array) -> str:

@@ -51,7 +51,8 @@ def word_frequencies(fit: VocabularyFit) -> pd.DataFrame:
 def recordings() -> pd.DataFrame:
     """Adult words per hour in SEEDLingS' day-long recordings, by child (rows) and month."""
     days = pd.read_csv(fetch(f"{_SEEDLINGS}/lena_data.csv"))
-    days = days[days["month"] <= 17]  # the rest are from four years on
+    # The later recordings are from four years on. The outliers are those that the owners drop.
+    days = days[(days["month"] <= 17) & ~days["awc_outlier"]]
     return days.pivot(index="subj", columns="month", values="awc_perhr")
 
 

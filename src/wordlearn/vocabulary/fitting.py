@@ -9,7 +9,7 @@ import pandas as pd
 from scipy.special import ndtri
 
 from wordlearn.errors import InputError
-from wordlearn.vocabulary.ability import Ability, get_ability
+from wordlearn.vocabulary.ability import USUAL_WOBBLE, Ability, get_ability
 from wordlearn.vocabulary.cells import Cells
 from wordlearn.vocabulary.checklists import (
     MAX_WORDS,
@@ -17,6 +17,7 @@ from wordlearn.vocabulary.checklists import (
     Array,
     Checklists,
     Totals,
+    name_ids,
     name_some,
 )
 from wordlearn.vocabulary.growth import likelihood
@@ -26,13 +27,14 @@ from wordlearn.vocabulary.reading import Source
 from wordlearn.vocabulary.result import VocabularyFit, as_data
 from wordlearn.vocabulary.search import maximise
 
-# For totals that come with no description of their form: American English Words & Sentences.
-DEFAULT_FORMS = {"", "WS", "English (American)", "English (American) WS"}
-DEFAULT_LENGTH, DEFAULT_SPREAD = 680, 1.87
+# Totals that name no other language are taken to be from the American English forms.
+LENGTHS, DEFAULT_SPREAD = {"WS": 680, "WG": 396}, 1.87
+TITLES = {"WS": "Words & Sentences", "WG": "Words & Gestures"}
 WIDEST = 8.0  # logits: about four times the usual SD of ability
 # Unpooled words are noticeably biased with fewer forms, or fewer answers of either kind, than this.
 FEW_FORMS, RARE, RARE_WITH_SLOPES = 600, 5, 50
 FEW_CHILDREN = 30
+FEW_SPARE_VISITS = 10  # beyond the two that fix each child's line: only these show the wobble
 
 Data = TypeVar("Data", bound=Checklists | Totals)
 
@@ -50,6 +52,8 @@ def fit(
     codes: Mapping[Any, str] | Sequence[str] | None = None,
     columns: Mapping[str, str] | Sequence[str] | None = None,
     ignore: Sequence[str] = (),
+    where: Mapping[str, Any] | Sequence[str] | None = None,
+    sheet: str | None = None,
 ) -> VocabularyFit:
     """Fit the item response model by marginal maximum likelihood.
 
@@ -72,7 +76,7 @@ def fit(
     form_length, spread
         Totals say nothing of single words, so they are fitted with `form_length` words whose
         difficulties are normal with SD `spread`.
-    measure, codes, columns, ignore
+    measure, codes, columns, ignore, where, sheet
         How to read a path or a DataFrame: see `read`.
 
     Returns
@@ -83,13 +87,14 @@ def fit(
     account = get_ability(ability)
     names = [predictors] if isinstance(predictors, str) else list(dict.fromkeys(predictors))
     reading = {"measure": measure, "codes": codes, "columns": columns, "ignore": ignore}
-    data = as_data(data, names, reading)
+    data = as_data(data, names, reading | {"where": where, "sheet": sheet})
     notes = list(data.notes)
     if slopes and (isinstance(data, Totals) or account.family is None):
         raise InputError("Word slopes need answers for each word, and abilities that vary.")
     for name in names:
         unknown = attributes(data, [name])[name].isna().to_numpy()
         data = _without(data, unknown, f"no {name!r}", notes)
+        data = _without_lone_groups(data, name, len(account.affected) > 1, notes)
     if isinstance(data, Totals):
         fixed = _assumed_difficulties(data, form_length, spread, notes)
         words = len(fixed)
@@ -99,6 +104,13 @@ def fit(
         fixed, data = None, _answered(data, notes)
         words = len(data.words)
     _check_ages(account, data, notes)
+    if account.follows_children and _spare_visits(data) < FEW_SPARE_VISITS:
+        account = replace(account, parameters=account.parameters[:-1])
+        notes.append(
+            "This design cannot estimate the spread of slopes: too few children have a third "
+            "visit, and over two a child's own slope looks like a wobble from one visit to the "
+            f"next. Each child's line assumes a wobble with an SD of {USUAL_WOBBLE} logits."
+        )
 
     coding = Coding.of(attributes(data, names))
     terms = coding.columns(attributes(data, names))
@@ -116,8 +128,24 @@ def _without(data: Data, unusable: Array, cause: str, notes: list[str]) -> Data:
         raise InputError(f"Every form has {cause}.")
     if not unusable.any():
         return data
-    notes.append(f"Left out for having {cause}: {name_some(data.ids[unusable])}.")
+    notes.append(f"Left out for having {cause}: {name_ids(data.ids[unusable])}.")
     return cast(Data, data.select(~unusable))
+
+
+def _without_lone_groups(data: Data, name: str, sloped: bool, notes: list[str]) -> Data:
+    """One child is no sample of a group, and one age gives a group no slope."""
+    values = data.attributes[name].to_numpy()
+    if pd.api.types.is_numeric_dtype(values) and len(set(values)) > 2:
+        return data
+    sizes = pd.DataFrame({"child": data.ids, "age": data.ages}).groupby(values).nunique()
+    for value, (children, ages) in sizes.iterrows():
+        if children == 1 or (sloped and ages == 1 and np.ptp(data.ages) > 0):
+            cause = "only one child has" if children == 1 else "is seen at only one age"
+            cause = f"the {name} {name_some([value])}, which {cause}"
+            if data.attributes[name].nunique() == 2:
+                raise InputError(f"No effect can be estimated for {cause}. Leave out {name!r}.")
+            data = _without(data, (data.attributes[name] == value).to_numpy(), cause, notes)
+    return data
 
 
 def _answered(data: Checklists, notes: list[str]) -> Checklists:
@@ -155,16 +183,20 @@ def _assumed_difficulties(
     data: Totals, length: int | None, spread: float | None, notes: list[str]
 ) -> Array:
     """Evenly spaced quantiles of a normal distribution, centred on zero."""
+    if data.mixed:
+        raise InputError(data.mixed)
     most = data.totals.max()
     if length is None:
-        if data.form not in DEFAULT_FORMS or data.measure != "produces" or most > DEFAULT_LENGTH:
+        form = data.form.removeprefix("English (American)").strip()
+        form = form or ("WS" if data.measure == "produces" else "WG")
+        if form not in LENGTHS or most > LENGTHS[form]:
             raise InputError(
                 f"These totals ({data.form or f'up to {most}'}) need the number of words on the "
                 "form: give --form-length, or form_length= in Python."
             )
-        length = DEFAULT_LENGTH
+        length = LENGTHS[form]
         notes.append(
-            f"Assumed a form of {length} words, as in American English Words & Sentences. For any "
+            f"Assumed a form of {length} words, as in American English {TITLES[form]}. For any "
             "other, give --form-length (form_length= in Python)."
         )
     if length % 1 or not max(most, 2) <= length <= MAX_WORDS:
@@ -219,6 +251,11 @@ def _check_ages(ability: Ability, data: Checklists | Totals, notes: list[str]) -
         notes.append(f"With only {children} children followed, the intervals are rough.")
 
 
+def _spare_visits(data: Checklists | Totals) -> int:
+    ages = pd.Series(data.ages).groupby(pd.factorize(data.ids)[0]).nunique()
+    return len(data) - ages.clip(upper=2).sum()
+
+
 def _doubts(result: VocabularyFit) -> list[str]:
     """Signs that the maximum is at an edge, or was not reached."""
     mean, sd = result.ability.at(np.unique(result.data.ages), result.values)
@@ -233,6 +270,6 @@ def _doubts(result: VocabularyFit) -> list[str]:
         "The data are too few or too regular to bound the spread of ability.": sd.min() > WIDEST,
         f"{extreme.sum()} words have extreme slopes: the 2PL needs more children.": extreme.any(),
         "The data show no difference in slope apart from level, so the correlation has no "
-        "interval.": result.on_edge,
+        "interval.": result.on_edge and not result.unknown,
     }
     return [note for note, seen in signs.items() if seen]

@@ -14,6 +14,9 @@ from wordlearn.vocabulary.checklists import MISSING, Array, Checklists, name_som
 _SENSE = re.compile(r"(?<=\S)\s*[(\[].*[)\]]|_word$")  # as in "chicken (food)"
 
 
+_SAME = {"feet": "foot"}  # one item, as Web-CDI and Wordbank name it
+
+
 def _letters(word: str) -> str:
     text = unicodedata.normalize("NFKC", word).casefold()
     return "".join(letter for letter in text if unicodedata.category(letter)[0] in "LMN")
@@ -42,6 +45,7 @@ _STAGES: list[tuple[_Spellings, _Spellings]] = [
     (_parts, _WHOLE),
     (_WHOLE, _unaccented),
     (_unaccented, _WHOLE),
+    (lambda word: {_SAME.get(_letters(word), "")}, _WHOLE),
 ]
 
 

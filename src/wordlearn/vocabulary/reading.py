@@ -1,16 +1,20 @@
 """Users' vocabulary tables: wide, Wordbank's long export, Web-CDI's export, or totals alone."""
 
 import os
-from collections.abc import Iterable
+import re
+from collections.abc import Callable, Iterable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
 
-from wordlearn.readers.columns import Columns, Naming
-from wordlearn.readers.spreadsheet import read_parquet, read_sheet
+from wordlearn.errors import InputError
+from wordlearn.readers.columns import Columns, Naming, column_name, each, quoted
+from wordlearn.readers.spreadsheet import WORKBOOKS, read_parquet, read_sheet, sheet_names
+from wordlearn.readers.where import Where
 from wordlearn.vocabulary.checklists import (
     MISSING,
     Checklists,
@@ -19,21 +23,27 @@ from wordlearn.vocabulary.checklists import (
     count_forms,
     name_some,
 )
-from wordlearn.vocabulary.readers import long, names, totals, wide
-from wordlearn.vocabulary.readers.codes import Codes, Coding
+from wordlearn.vocabulary.readers import children, long, names, totals, wide
+from wordlearn.vocabulary.readers.codes import Codes
 from wordlearn.vocabulary.readers.table import Table
 
 Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame
+# The refusals that a sheet of notes or of children's details gets.
+NO_CHECKLIST = re.compile(
+    "is empty.$|but no rows|no row names|no column (named|holds|has)|transposed"
+)
 
 
 def read(
     source: Source,
     *,
     measure: str = "produces",
-    codes: Coding = None,
+    codes: Naming = None,
     columns: Naming = None,
     ignore: Iterable[str] = (),
     predictors: Iterable[str] = (),
+    where: Naming = None,
+    sheet: str | None = None,
 ) -> Checklists | Totals:
     """Read word checklists, recognising the layout from the columns.
 
@@ -47,12 +57,16 @@ def read(
         What the table's own codes mean, as in `{1: "understands", 2: "produces"}`. The other
         meanings are "no" and "missing". "empty", "NA" and "absent" (no row) stand for gaps.
     columns
-        The table's headings for `age`, `child`, `data_id`, `word`, `answer`, `total`,
+        The table's headings for `age`, `child`, `data_id`, `word`, `answer`, `total`, `form`,
         `first_word` or `last_word`, as in `{"child": "study_id"}`.
     ignore
         Headings to leave out. Here and in `columns`, `*` is a wildcard.
     predictors
         Headings to keep as `attributes`. By default: sex, birth order and education.
+    where
+        The rows to keep, as in `{"form": "WS"}`. Several values for one column are alternatives.
+    sheet
+        A workbook's sheet, which must be named if several hold checklists.
 
     Returns
     -------
@@ -60,11 +74,54 @@ def read(
         The first of its `notes` says what was read, and the rest what was left out or assumed.
     """
     check_measure(measure)
-    table = _open(source, measure, Codes.of(codes), Columns.of(columns, ignore))
-    table.ask_for([predictors] if isinstance(predictors, str) else predictors)
+    named = Columns.of(columns, ignore)
+
+    def of_sheet(title: str | None) -> Checklists | Totals:
+        table = _open(source, title, measure, Codes.of(codes), named, where)
+        table.ask_for(each(predictors))
+        return _read_table(table)
+
+    if isinstance(source, pd.DataFrame) or Path(source).suffix.lower() not in WORKBOOKS:
+        if sheet:
+            raise InputError(f"--sheet {quoted(sheet)}: only an .xlsx workbook has sheets.")
+        return of_sheet(None)
+    return _read_workbook(Path(source).expanduser(), sheet, of_sheet)
+
+
+def _read_workbook(
+    path: Path, title: str | None, of_sheet: Callable[[str | None], Checklists | Totals]
+) -> Checklists | Totals:
+    """The one sheet that holds checklists. A sheet that is refused for its contents counts too."""
+    titles = sheet_names(path)
+    found, faults = {}, {}
+    for name in [title] if title else titles:
+        try:
+            found[name] = of_sheet(name)
+        except InputError as error:
+            faults[name] = error
+    rivals = {name: error for name, error in faults.items() if not NO_CHECKLIST.search(str(error))}
+    if len(found) + len(rivals) > 1:
+        order = sorted(found, key=lambda name: (isinstance(found[name], Totals), -len(found[name])))
+        offers = [f"--sheet {quoted(name)} ({count_forms(found[name].ids)})" for name in order]
+        offers += [f"--sheet {quoted(name)}" for name in rivals]
+        raise InputError(
+            f"{path}: several sheets hold checklists. Put their rows on one sheet, or add "
+            f"{' or '.join(offers)}."
+        )
+    if not found:
+        raise next(iter((rivals or faults).values()), InputError(f"{path} has no visible sheet."))
+    ((title, data),) = found.items()
+    others = [name for name in titles if column_name(name) != column_name(title)]
+    line = data.notes[0].replace(", aged", f" from the sheet {title!r}, aged", 1)
+    line += f" Sheets not used: {name_some(others)}." * bool(others)
+    return replace(data, notes=(line, *data.notes[1:]))
+
+
+def _read_table(table: Table) -> Checklists | Totals:
     if is_long := long.is_long(table):
         long.keep_words(table)
     table.keep_usable()
+    table.find_instrument()
     data = _scored(table, *long.read_long(table)) if is_long else _read_forms(table)
     unused = [table.sheet.headings[column] for column in table.unused()]
     line = describe(data) + f" Columns not used: {name_some(unused)}." * bool(unused)
@@ -84,29 +141,33 @@ def describe(data: Checklists | Totals) -> str:
     )
 
 
-def _open(source: Source, measure: str, codes: Codes, columns: Columns) -> Table:
+def _open(
+    source: Source, title: str | None, measure: str, codes: Codes, columns: Columns, where: Naming
+) -> Table:
     name, notes = "the table", list[str]()
     if not isinstance(source, pd.DataFrame) and Path(source).suffix.lower() == ".parquet":
         name, source = str(source), read_parquet(Path(source).expanduser())
     if isinstance(source, pd.DataFrame):
         source = long.mark_missing(source, notes)
-    sheet = read_sheet(source, names.IN_HEADER, columns=columns, repeats=True, name=name)
-    columns.check(sheet.header, names.NAMEABLE)
-    return Table(sheet, codes, measure, {name for name, _ in columns.named}, notes)
+    opened = partial(
+        read_sheet, source, names.IN_HEADER, columns=columns, repeats=True, sheet=title, name=name
+    )
+    table = Table(opened(), codes, measure, {name for name, _ in columns.named}, notes)
+    columns.check(table.sheet.header, names.NAMEABLE)
+    table.take_labels()
+    if where:  # only now, or it would take the labels with it
+        table.keep(table.cells.index.isin(opened(where=Where(where)).cells.index))
+    return table
 
 
 def _read_forms(table: Table) -> Checklists | Totals:
     """A row for each form, with a column for each word or with a total."""
-    if len(columns := wide.word_columns(table)) <= 5:
-        wide.refuse_long(table)
-    if totals.outnumber(table, columns):
+    columns = wide.word_columns(table)
+    if not table.given & {"word", "first_word"} and totals.outnumber(table, columns):
         return totals.read_totals(table)
     if not columns:
         raise wide.no_words(table)
-    data = _scored(table, *wide.read_wide(table, columns))
-    if not table.codes.ticked:
-        wide.question_unrelated(table, columns, data)
-    return data
+    return _scored(table, *wide.read_wide(table, columns))
 
 
 def _scored(
@@ -119,5 +180,7 @@ def _scored(
     if table.measure == "understands" and not (table.codes.ticked or "understands" in table.used):
         table.notes.append("Each 1 or yes was read as a word that the child understands.")
     answers = answers[~unreadable] if unreadable.any() else answers
-    ids, ages, attributes = table.ids(), table.ages(), table.attributes()
-    return Checklists(ids, ages, words, answers, (), attributes, table.measure, categories)
+    ids, ages, attributes = children.ids(table), table.ages(), children.attributes(table)
+    return Checklists(
+        ids, ages, words, answers, (), attributes, table.measure, categories, table.instruments()
+    )

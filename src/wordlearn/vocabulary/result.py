@@ -15,7 +15,7 @@ from wordlearn.errors import InputError
 from wordlearn.vocabulary import size
 from wordlearn.vocabulary.ability import REFERENCE_AGE, Ability
 from wordlearn.vocabulary.cells import Cells
-from wordlearn.vocabulary.checklists import Array, Checklists, Totals, name_some
+from wordlearn.vocabulary.checklists import Array, Checklists, Totals, name_ids, name_some
 from wordlearn.vocabulary.growth import likelihood
 from wordlearn.vocabulary.likelihood import Likelihood, derivative
 from wordlearn.vocabulary.matching import align
@@ -83,6 +83,12 @@ class VocabularyFit:
         return self.ability.follows_children and abs(self.maximum.x[4]) < 0.02
 
     @property
+    def unknown(self) -> list[str]:
+        """The parameters that the design cannot estimate, which the tables leave empty."""
+        assumed = self.ability.follows_children and "wobble_sd" not in self.ability.parameters
+        return ["slope_sd", "correlation"] if assumed else []
+
+    @property
     def difficulty(self) -> Array:
         """Each word's difficulty, in logits."""
         return self.likelihood.split(self.maximum.x)[1]
@@ -119,7 +125,8 @@ class VocabularyFit:
             "words": len(self.difficulty),
             "log_likelihood": self.log_likelihood,
         }
-        return pd.DataFrame([row | self.parameters | {"forms": len(self.data)}])
+        found = self.parameters | dict.fromkeys(self.unknown, np.nan)
+        return pd.DataFrame([row | found | {"forms": len(self.data)}])
 
     @cached_property
     def _uncertainty(self) -> Uncertainty:
@@ -151,9 +158,18 @@ class VocabularyFit:
         table.loc[[name for name, lacking in unknown.items() if lacking], "se"] = np.nan
         if np.isnan(self._uncertainty.covariance).any():
             table["se"] = np.nan
-        margins = stdtrit(self._uncertainty.freedom, 0.975) * table["se"]
+        if "wobble_sd" in found:  # near zero, children have no scores for the sandwich to use
+            table.loc["wobble_sd", "se"] = np.sqrt(np.max([c[5, 5] for c in self._uncertainty[:2]]))
+        freedom = self._uncertainty.freedom
+        margins = (multiple := stdtrit(freedom, 0.975)) * table["se"]
         ends = [_interval(*row) for row in zip(found, found.values(), margins, strict=True)]
         table[["low", "high"]] = ends
+        for name in {"slope_sd", "wobble_sd"} & set(found):
+            table.loc[name, "low"] = _least_sd(found[name], margins[name], freedom)
+        if self.on_edge:  # the slopes' own spread is at zero, where it adds nothing to the SE
+            own = multiple * np.sqrt(self._uncertainty.unclustered[4, 4])
+            table.loc["slope_sd", "high"] = np.hypot(table["high"]["slope_sd"], own)
+        table.loc[self.unknown] = np.nan
         return table.reset_index(names="parameter")
 
     def words(self) -> pd.DataFrame:
@@ -249,7 +265,7 @@ class VocabularyFit:
                 warnings.warn(note, stacklevel=3)
         columns = self.coding.columns(attributes(data, names))
         if (unknown := np.isnan(columns).any(axis=1)).any():
-            listed = name_some(data.ids[unknown])
+            listed = name_ids(data.ids[unknown])
             warnings.warn(
                 f"Taken as average in a predictor that is unknown: {listed}.", stacklevel=3
             )
@@ -287,7 +303,7 @@ class VocabularyFit:
         return table.assign(answered=answered, log_likelihood=value, misfit=misfit)
 
     def trajectories(self, ages: Ages | None = None) -> pd.DataFrame:
-        """Each child's own curve, under the ability "growth".
+        """Each child's own curve, about which their visits wobble, under the ability "growth".
 
         Parameters
         ----------
@@ -383,6 +399,15 @@ class VocabularyFit:
         return pd.DataFrame(
             {"age": at} | {f"p{p}": (below < p / 100).sum(axis=1) for p in percents}
         )
+
+
+def _least_sd(estimate: float, margin: float, freedom: int) -> float:
+    """The low end for an SD whose square is what a total variance leaves over, and may be none.
+
+    The total, which the margin implies, is symmetric on a log scale.
+    """
+    total = max(estimate * margin * np.sqrt(freedom / 2), estimate**2, 1e-12)
+    return np.sqrt(np.maximum(estimate**2 + total * np.expm1(-2 * estimate * margin / total), 0))
 
 
 def _interval(name: str, estimate: float, margin: float) -> tuple[float, float]:

@@ -8,6 +8,7 @@ from wordlearn.vocabulary.result import VocabularyFit
 
 FAR = 3.3  # SDs: one child in a thousand
 MANY = 20  # words: fewer can be lost, or shared by two forms, by chance
+COPY = "The same answers as the form of"
 
 
 def doubtful(fit: VocabularyFit) -> pd.DataFrame:
@@ -37,10 +38,16 @@ def doubtful(fit: VocabularyFit) -> pd.DataFrame:
     }
     if isinstance(data, Checklists):
         telling = np.minimum(forms["total"], answered - forms["total"]) >= MANY
-        copied = pd.Series(list(map(bytes, data.answers))).duplicated(keep=False)
-        reasons["The same answers as another form"] = copied & telling
+        pattern = pd.factorize(np.array(list(map(bytes, data.answers)), object))[0]
+        rows = pd.Series(forms.index).groupby(pattern)
+        first, last = rows.transform("first"), rows.transform("last")
+        reasons[COPY] = (first != last) & telling
+        twin = forms.loc[first.where(first != forms.index, last)].set_axis(forms.index)
         reasons["Hard words ticked and easy ones not"] = forms["misfit"] & telling
-    found = [
-        forms.loc[rows, ["id", "age", "total"]].assign(reason=r) for r, rows in reasons.items()
-    ]
+    found = []
+    for reason, rows in reasons.items():
+        found.append(forms.loc[rows, ["id", "age", "total"]].assign(reason=reason))
+        if reason == COPY:
+            pairs = twin.loc[rows, ["id", "age"]].itertuples(index=False)
+            found[-1]["reason"] = [f"{COPY} id {child} at {age:g} months" for child, age in pairs]
     return pd.concat(found).sort_index(kind="stable").reset_index(drop=True)

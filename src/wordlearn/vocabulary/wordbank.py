@@ -1,7 +1,9 @@
 """Wordbank's checklists, from the Parquet files behind its website."""
 
+import gzip
 import re
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +11,7 @@ import pandas as pd
 
 from wordlearn.downloads import fetch
 from wordlearn.errors import InputError
-from wordlearn.vocabulary.checklists import MISSING, NOT_YET, Checklists, check_measure
+from wordlearn.vocabulary.checklists import MISSING, NOT_YET, Array, Checklists, check_measure
 
 # Each language's forms: Words & Sentences, for toddlers, and Words & Gestures, for infants.
 _BOTH, _WS = ("WS", "WG"), ("WS",)
@@ -47,6 +49,8 @@ FORMS = {
 LANGUAGES = tuple(FORMS)
 SHORT_NAMES = {"english": "English (American)", "mandarin": "Mandarin (Beijing)"}
 ATTRIBUTES = ["sex", "birth_order", "caregiver_education", "is_norming"]
+VERSION = "version 1.6, of August 2026"  # which Wordbank asks its users to report
+BILINGUAL_LANGUAGES = ("English (American)", "French (Quebecois)", "Spanish (Mexican)")
 
 
 def _slug(name: str) -> str:
@@ -103,6 +107,7 @@ def load(
     *,
     form: str | None = None,
     measure: str = "produces",
+    bilingual: bool = False,
 ) -> Checklists:
     """Wordbank's complete forms for one instrument.
 
@@ -120,6 +125,9 @@ def load(
         "WS" (Words & Sentences) or "WG" (Words & Gestures). By default, "WS" for production.
     measure
         "produces", or "understands", which only "WG" asks.
+    bilingual
+        Keep the forms that are known to come from studies of bilingual children. Each scores
+        only one of a child's languages, so by default they are left out.
 
     Returns
     -------
@@ -136,15 +144,26 @@ def load(
             f"{measure}. vocabulary.instruments() lists the forms; only WG has 'understands'."
         )
     if not all_forms:
-        data = _read(language, forms[0], measure)
+        data = _read(language, forms[0], measure, bilingual)
         asked = data.answers != MISSING
         usual = Counter(map(bytes, asked)).most_common(1)[0][0]
         return data.select_words(np.frombuffer(usual, bool)).complete()
-    data = _stack([_legible(_read(language, name, measure)) for name in forms])
+    data = _stack([_legible(_read(language, name, measure, bilingual)) for name in forms])
     return data.select_words((data.answers != MISSING).any(axis=0))
 
 
-def _read(language: str, form: str, measure: str) -> Checklists:
+def _bilingual_forms() -> Array:
+    """The `data_id`s in BiLExpo, which gathers Wordbank's WS forms from studies of bilinguals.
+
+    They are the first column of a pinned R file, which takes 3 GB of memory to parse whole.
+    """
+    with gzip.open(fetch("langcog/BiLExpo/data/bilingual_item_data_clean.Rds")) as file:
+        file.seek(35)  # past the headers of the file, the table and the column
+        rows = int.from_bytes(file.read(4), "big")
+        return pd.unique(np.frombuffer(file.read(8 * rows), ">f8").astype(int))
+
+
+def _read(language: str, form: str, measure: str, bilingual: bool) -> Checklists:
     """One file, which has a row for each form and item."""
     import pyarrow.parquet  # slow to import
 
@@ -165,7 +184,7 @@ def _read(language: str, form: str, measure: str) -> Checklists:
     is_word = (items["item_kind"] == "word").to_numpy()
     repeated = words.where(is_word).duplicated(keep=False)
     words = words.mask(repeated, words + " (" + items["item_id"].astype(object) + ")")
-    return Checklists(
+    data = Checklists(
         forms["data_id"].astype(str).to_numpy(object),
         forms["age"].to_numpy(float),
         words.to_numpy(object),
@@ -174,6 +193,11 @@ def _read(language: str, form: str, measure: str) -> Checklists:
         measure=measure,
         categories=items["category"].to_numpy(object),
     ).select_words(is_word)
+    if bilingual or form != "WS" or language not in BILINGUAL_LANGUAGES:
+        return data
+    known = forms["data_id"].astype(int).isin(_bilingual_forms()).to_numpy()
+    note = f"Left out {known.sum():,} forms from studies of bilingual children."
+    return replace(data.select(~known), notes=(note,))
 
 
 def _legible(data: Checklists) -> Checklists:
@@ -190,6 +214,7 @@ def _stack(parts: list[Checklists]) -> Checklists:
         np.concatenate([part.ages for part in parts]),
         ticks.columns.to_numpy(object),
         np.ascontiguousarray(ticks.fillna(MISSING).to_numpy(np.int8)),
+        tuple(note for part in parts for note in part.notes),
         attributes=pd.concat([part.attributes for part in parts], ignore_index=True),
         measure=parts[0].measure,
         categories=categories.groupby(level=0).first()[ticks.columns].to_numpy(object),

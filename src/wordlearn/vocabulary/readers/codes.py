@@ -1,21 +1,17 @@
 """What a checklist's cells mean: the usual codes, the user's own, and gaps."""
 
-import shlex
-from collections.abc import Iterable, Mapping
+import re
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from wordlearn.errors import InputError
-from wordlearn.readers.columns import ignore_option
+from wordlearn.readers.columns import Naming, ignore_option, pairs, quoted
 from wordlearn.readers.spreadsheet import MISSING as NO_VALUE
 from wordlearn.readers.spreadsheet import Sheet
 from wordlearn.vocabulary.checklists import MISSING, NOT_YET, SAYS, Array, name_some
-
-# {2: "produces"}, or ["2=produces"] as on the command line.
-Coding: TypeAlias = Mapping[object, str] | Iterable[str] | None
 
 # The mark in a cell. YES does not say yes to what. The last three are gaps that the user has not
 # explained: a word with no row, an empty cell, and NA.
@@ -26,12 +22,13 @@ PAIRS = [("1", "0"), ("true", "false"), ("t", "f"), ("yes", "no"), ("y", "n")]
 USUAL = TICKS | dict.fromkeys(NO_VALUE, NA) | {"": EMPTY}
 USUAL |= {text: mark for pair in PAIRS for text, mark in zip(pair, (YES, NO), strict=True)}
 GAP_NAMES = {ABSENT: "absent", EMPTY: "empty", NA: "NA"}
+NO_ANSWER = re.compile(r"-\d+|[789]{2,}|9|[-.?]+")  # what surveys write for a question passed over
 FEW = 0.02  # up to this share of forms, those that cannot be read are left out and not refused
 
 
 def code_option(value: str, meaning: str) -> str:
     """The option, as it is typed in a shell, that gives a code its meaning."""
-    return f"--code {shlex.quote(f'{value}={meaning}')}"
+    return f"--code {quoted(f'{value}={meaning}')}"
 
 
 def spelled(text: str) -> str:
@@ -48,12 +45,10 @@ class Codes:
     seen: dict[str, int] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, codes: Coding) -> "Codes":
+    def of(cls, codes: Naming) -> "Codes":
         """From the `codes` argument of a public call."""
-        if isinstance(codes, Mapping):
-            codes = [f"{value}={meaning}" for value, meaning in codes.items()]
         own: dict[str, int] = {}
-        for option in [codes] if isinstance(codes, str) else codes or ():
+        for option in pairs(codes):
             value, equals, meaning = option.rpartition("=")
             if not equals or (mark := MEANINGS.get(meaning.strip().casefold())) is None:
                 raise InputError(
@@ -84,17 +79,44 @@ class Codes:
         counts = np.bincount(cells.codes, minlength=len(marks))
         return counts[answers].sum() >= counts[unknown].sum()
 
-    def read(self, sheet: Sheet, column: str) -> Array:
+    def advice(self, cells: pd.DataFrame, ages: Array) -> str:
+        """The likeliest meanings of the unknown codes in some columns of answers, as options.
+
+        Words are learned with age, so of two codes, that of the older children is the tick.
+        """
+        held = {spelled(text) for _, column in cells.items() for text in column.array.categories}
+        marks = {text: self.mark(text) for text in sorted(held)}
+        unknown = [text for text, mark in marks.items() if mark is None]
+        has_no = NO in marks.values()
+        step = 1 + cells.size // 200_000
+        texts = pd.Series(cells[::step].to_numpy(object).ravel()).map(spelled)
+        age = pd.Series(np.repeat(ages[::step], cells.shape[1])).groupby(texts).mean()
+        scale = sorted((t for t in age.index if marks[t] in (None, YES)), key=age.get, reverse=True)
+        if gaps := list(filter(NO_ANSWER.fullmatch, unknown)):
+            meanings = dict.fromkeys(gaps, "missing" if has_no else "no")
+        elif texts.isin(unknown).mean() < FEW / 4:  # a slip
+            meanings = dict.fromkeys(unknown, "missing")
+        elif len(scale) == 2 and not (has_no or "" in held):
+            meanings = dict(zip(scale, ["produces", "no"], strict=True))
+        else:
+            scale = sorted(scale, reverse=True) if all(map(str.isdigit, scale)) else scale
+            meanings = dict(zip(scale, ["produces", "understands", "no"], strict=False))
+        options = [code_option(*pair) for pair in sorted(meanings.items())[:3]]
+        return " ".join(options) or "--code VALUE=MEANING"
+
+    def read(self, sheet: Sheet, column: str, advice: Callable[[], str] | None = None) -> Array:
         """The mark in each of a column's cells."""
         cells = sheet.cells[column].array
         marks = [self.mark(text) for text in cells.categories]
         if None in marks:
             text, heading = cells.categories[marks.index(None)], sheet.headings[column]
+            options = advice() if advice else code_option(text, "missing")
             raise sheet.error(
                 (sheet.cells[column] == text).idxmax(),
                 f"{heading} is {text!r}, which is not 1, 0, yes, no, produces, understands, NA or "
-                f"empty. If it is a code, add {code_option(text, 'produces')} (or =understands, "
-                f"=no, =missing); if the column does not matter, add {ignore_option(heading)}.",
+                f"empty. Correct it, or if it is a code, add {options} (a code may mean produces, "
+                f"understands, no or missing). If the column holds no answers, add "
+                f"{ignore_option(heading)}.",
             )
         self.seen.update(zip(cells.categories, marks, strict=True))  # type: ignore[arg-type]
         return np.array(marks, np.int8)[cells.codes]
@@ -148,7 +170,7 @@ class Codes:
         if doubtful.any():
             known = set(map(bytes, marks[has_no & (gaps > 0)] < SKIPPED))
             doubtful[doubtful] = [bytes(row) not in known for row in marks[doubtful] < SKIPPED]
-        if doubtful.mean() > FEW:
+        if doubtful.sum() > FEW * len(marks) + 2 * (len(marks) >= 25):
             gap = GAP_NAMES[max(GAP_NAMES, key=lambda mark: (marks[doubtful] == mark).sum())]
             raise sheet.error(
                 None,

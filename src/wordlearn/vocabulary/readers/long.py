@@ -5,9 +5,9 @@ import re
 import numpy as np
 import pandas as pd
 
-from wordlearn.readers.columns import column_option
 from wordlearn.vocabulary.checklists import Array, name_some
 from wordlearn.vocabulary.readers import names
+from wordlearn.vocabulary.readers.children import possible_children
 from wordlearn.vocabulary.readers.codes import ABSENT, NO, UNDERSTANDS, YES, Codes
 from wordlearn.vocabulary.readers.table import Table, plain
 
@@ -56,9 +56,7 @@ def keep_words(table: Table) -> None:
 
 def read_long(table: Table) -> tuple[Array, Array, Array | None]:
     """The words, forms × words of marks, and the words' categories. One row of each form stays."""
-    table.only_value("language")
-    if table.use(["form"]):
-        table.tidy("form")
+    table.language()
     given = _marks(table)
     sheet, cells = table.sheet, table.cells
     row, first = _forms(table)
@@ -92,17 +90,27 @@ def _marks(table: Table) -> Array:
         if "understands" in others:
             raise sheet.error(None, "it records only comprehension. Add --measure understands.")
         if answer is None:
-            options = [column_option("answer", sheet.headings[c]) for c in others[:4]]
-            raise sheet.error(
-                None,
-                "it has a row for each word, but no column named 'produces' or 'value'. Name the "
-                f"column of answers with {' or '.join(options) or '--column answer=HEADING'}.",
+            # An answer varies from word to word on one form, and from form to form for one word.
+            keys = (
+                [table.age, *filter(None, [table.find(names.FORM + names.CHILD)])],
+                table.find(names.WORD),
             )
-    marks = table.codes.read(sheet, answer)
+            groups = [table.cells.groupby(key, observed=True) for key in keys]
+            others.sort(key=lambda column: -np.prod([g[column].nunique().mean() for g in groups]))
+            ticked = {
+                c: sheet.convert(c, lambda t: (table.codes.mark(t) or NO) > NO) for c in others[:3]
+            }
+            cause = "it has a row for each word, but no column named 'produces' or 'value'"
+            raise table.ask(
+                cause, "answer", {c: f"{t.mean():.0%} ticked" for c, t in ticked.items()}
+            )
+    marks = table.codes.read(
+        sheet, answer, lambda: table.codes.advice(table.cells[[answer]], table.ages())
+    )
     if answer == "understands" and table.use(["produces"]):  # a word that is said is understood
         marks[(marks == NO) & (Codes().read(sheet, "produces") >= YES)] = YES
-    if measure == "understands" and table.codes.ticked and "form" in table.cells:
-        form = table.cells["form"].array.codes
+    if measure == "understands" and table.codes.ticked and table.instrument:
+        form = table.cells[table.instrument].array.codes
         asks = np.isin(form, pd.unique(form[marks == UNDERSTANDS]))
         if asks.any():
             table.leave_out(~asks, "being on a form that does not ask what is understood")
@@ -113,13 +121,10 @@ def _marks(table: Table) -> Array:
 def _forms(table: Table) -> tuple[Array, Array]:
     """Each row's form, and each form's first row."""
     sheet, cells = table.sheet, table.cells
-    child, form, instrument = table.find(names.CHILD), table.use(names.FORM), table.use(["form"])
+    child, form, instrument = table.find(names.CHILD), table.use(names.FORM), table.instrument
     if not (key := form or child):
-        raise sheet.error(
-            None,
-            "a table with one row per word needs a data_id or child_id column. If it has another "
-            "heading, add --column child=HEADING.",
-        )
+        cause = "a table with one row per word needs a data_id or child_id column"
+        raise table.ask(cause, "child", possible_children(table, table.use(names.WORD) or ""))
     if (empty := cells[key] == "").any():
         raise sheet.error(empty.idxmax(), f"{sheet.headings[key]} is empty.")
     ages = table.ages()
@@ -167,8 +172,8 @@ def _spellings(table: Table) -> tuple[Array, Array]:
             raise table.sheet.error(nameless.idxmax(), f"{table.sheet.headings[word]} is empty.")
         codes, spelling, number = _pairs(codes, cells["item_id"])
         texts = np.where(texts[spelling] == "", number, texts[spelling])
-    if "form" in cells and len(table.texts("form")) > 1:
-        codes, spelling, form = _pairs(codes, cells["form"])
+    if table.instrument and len(table.texts(table.instrument)) > 1:
+        codes, spelling, form = _pairs(codes, cells[table.instrument])
         local = np.array([bool(ITEM_NUMBER.fullmatch(text)) for text in texts])[spelling]
         texts = np.where(local, form + " " + texts[spelling], texts[spelling])
     merged, texts = pd.factorize(texts)

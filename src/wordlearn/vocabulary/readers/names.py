@@ -25,7 +25,17 @@ NAMEABLE = "|".join(
     ["age", "child", "data_id", "word", "answer", "total", "first_word", "last_word"]
     + [f"({name})" for name in (*ROLES, "form", "completed", "item_kind", "category")]
 )
-IN_HEADER = "|".join([r"age(_?\(?(in_)?mo\w*\)?)?", *CHILD[:4], *FORM, WORD[0], "production"])
+IN_HEADER = "|".join(
+    [
+        r"age(_?\(?(in_)?mo\w*\)?)?",
+        *CHILD[:4],
+        *FORM,
+        WORD[0],
+        "production",
+        "first_word",
+        "last_word",
+    ]
+)
 
 # Kept as possible predictors without being asked for. Others may be private.
 USUAL_ATTRIBUTES = ("sex", "gender", "birth_order", "caregiver_education", "mother_education")
@@ -42,7 +52,7 @@ BACKGROUND = re.compile(
     r"|ear_infections|hearing_loss|vision_problems|illnesses|learning_disability|study_name"
     r"|children_comforted|show_respect|close_bonds|parents_help_learn|play_learning|do_as_told"
     r"|explore_experiment|read_(at_home|for_pleasure)|teach_alphbet|rhyming_games|last_modified"
-    r"|place_of_residence"
+    r"|place_of_residence|status|progress"
 )
 # Background, unless they stand among the words and hold what the words hold: 'male' is a word in
 # Italian and in Danish, and 'comment' in French.
@@ -57,4 +67,16 @@ BESIDE_WORDS = {
     *("usepast", "habpas", "vroeger", "combine", "armshow", "bramostr", "estira_su"),
     *("steekt_arm_uit", "gestures_first1", "usage01"),
 }
+# Hints, which only decide what to ask about and in which order.
 LIKE_AN_ID = re.compile(r"(.*[_. -])?id|(child|kid|baby|infant|subj|participant|family|code).*")
+LIKE_A_CHILD = re.compile(
+    r"(child|kid|baby|infant|toddler|subj|subject|participant)"
+    r"[_. -]?(id|no|nr|num|number|code|name|#)?"
+)
+UNLIKE_A_CHILD = re.compile(
+    r".*(visit|session|wave|form|admin|record|response|family|parent|date).*"
+)
+LIKE_A_TOTAL = re.compile(r".*(word|vocab|prod|said|say|total|score|cdi).*")
+LIKE_AN_INSTRUMENT = re.compile(
+    r"(cdi[_. -]?)?(form|instrument|questionnaire|cdi)[_. -]?(type|name|version)?"
+)

@@ -1,17 +1,26 @@
-"""A checklist's table while it is read: its usable rows, and who and how old each child is."""
+"""A checklist's table while it is read: its usable rows, and each form's age and instrument."""
 
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
 
-from wordlearn.readers.columns import column_name
+from wordlearn.errors import InputError
+from wordlearn.readers.columns import column_name, column_option
 from wordlearn.readers.spreadsheet import MISSING as NO_VALUE
-from wordlearn.readers.spreadsheet import NUMBER, THOUSANDS, Sheet
-from wordlearn.vocabulary.checklists import MAX_WORDS, Array, name_some
+from wordlearn.readers.spreadsheet import NUMBER, Sheet
+from wordlearn.readers.where import where_option
+from wordlearn.vocabulary.checklists import (
+    INSTRUMENTS,
+    MAX_WORDS,
+    Array,
+    instrument,
+    name_some,
+)
 from wordlearn.vocabulary.readers import names
 from wordlearn.vocabulary.readers.codes import YES, Codes
 
@@ -39,6 +48,9 @@ class Table:
     predictors: dict[str, str] = field(default_factory=dict)
     used: set[str] = field(default_factory=set)
     age: str = "age"
+    instrument: str | None = None
+    labels: dict[str, str] = field(default_factory=dict)
+    _texts: dict[str, set[str]] = field(default_factory=dict)
 
     @property
     def cells(self) -> pd.DataFrame:
@@ -60,13 +72,15 @@ class Table:
 
     def texts(self, column: str) -> set[str]:
         """What a column's cells hold, in lower case, apart from the signs for no value."""
-        return {text.casefold() for text in self.cells[column].array.categories} - NO_VALUE
+        if column not in self._texts:
+            self._texts[column] = set(map(str.casefold, self.cells[column].array.categories))
+        return self._texts[column] - NO_VALUE
 
     def keep(self, rows: Array) -> None:
         """Keep the rows in a mask, and only the texts that they hold."""
         if rows.all():
             return
-        kept = {}
+        kept, self._texts = {}, {}
         for column, values in self.cells.items():
             codes, used = pd.factorize(values.array.codes[rows])
             kept[column] = pd.Categorical.from_codes(codes, values.array.categories[used])
@@ -81,6 +95,7 @@ class Table:
         codes, texts = pd.factorize(np.array(spellings, object))
         if len(texts) < len(spellings):
             self.cells[column] = pd.Categorical.from_codes(codes[cells.codes], texts)
+            self._texts.pop(column, None)
 
     def leave_out(self, rows: Array, cause: str) -> None:
         """Drop the rows in a mask, with a note."""
@@ -93,14 +108,50 @@ class Table:
             )
             self.keep(~rows)
 
+    def ask(self, cause: str, name: str, yields: dict[str, str], otherwise: str = "") -> InputError:
+        """A refusal that offers columns to read as `name`, likeliest first, with their yields."""
+        offers = [f"{column_option(name, self.sheet.headings[c])} ({y})" for c, y in yields.items()]
+        options = " or ".join(offers[:3]) or f"--column {name}=HEADING"
+        return self.sheet.error(None, f"{cause}. Add {options}{otherwise}.")
+
+    def numeric(self, low: float, high: float) -> dict[str, Array]:
+        """The unused columns that hold only numbers in this range, and more than ticks."""
+        found = {}
+        for column in self.unused():
+            if len(self.texts(column)) > 2 or not Codes().fill(self.cells[column]):
+                with suppress(InputError):
+                    found[column] = self.sheet.numbers(column, low, high)
+        return {column: numbers for column, numbers in found.items() if self.texts(column)}
+
+    def take_labels(self) -> None:
+        """Drop the rows of labels that survey programs write under the header.
+
+        The first names each word, after its question: "Animals - dog".
+        """
+        for at in range(2):
+            texts = set(row := self.cells.iloc[0]) - {""}
+            if len(self.cells) < 2 or len(texts) < max(0.7 * len(row), 4):
+                return
+            if any(NUMBER.fullmatch(text) or text.casefold() in NO_VALUE for text in texts):
+                return
+            if at == 0 and not all(text.startswith("{") for text in texts):
+                self.labels = {column: text.rpartition(" - ")[2] for column, text in row.items()}
+            self.leave_out(np.arange(len(self.cells)) == 0, "holding labels")
+
     def keep_usable(self) -> None:
         """Keep the rows from finished forms, with an age."""
         ages = sorted((column for column in self.cells if re.fullmatch(names.AGE, column)), key=len)
-        self.age = self.use(ages) or "age"
-        self.sheet.require(self.age)
-        if "completed" in self.cells and Codes().fill(self.cells["completed"]):
-            self.used.add("completed")  # an unfinished form would pass for a child with few words
-            self.leave_out(Codes().read(self.sheet, "completed") != YES, "not being completed")
+        self.age = self.use(ages) or ""
+        self._refuse_transposed()
+        if not self.age:
+            found = self.numeric(YOUNGEST, OLDEST)
+            order = sorted(found, key=lambda c: "age" not in f"{c} {self.labels.get(c)}".lower())
+            spans = {c: f"{np.nanmin(found[c]):g} to {np.nanmax(found[c]):g} months" for c in order}
+            raise self.ask("there is no column named 'age'", "age", spans)
+        done = "finished" if "responseid" in self.cells else "completed"  # Qualtrics' name
+        if done in self.cells and Codes().fill(self.cells[done]):
+            self.used.add(done)  # an unfinished form would pass for a child with few words
+            self.leave_out(Codes().read(self.sheet, done) != YES, "not being completed")
         months = self.ages()
         if (implausible := (months < YOUNGEST) | (months > OLDEST)).any():
             at = implausible.argmax()
@@ -117,21 +168,55 @@ class Table:
                 )
         self.leave_out(ageless, "having no age")
 
+    def _refuse_transposed(self) -> None:
+        down = [*self.cells.columns[:1], *self.texts(self.cells.columns[0])]
+        if self.age and any(map(NUMBER.fullmatch, self.texts(self.age))):
+            return
+        if len(set(down)) > 2 and any(re.fullmatch(names.AGE, column_name(text)) for text in down):
+            raise self.sheet.error(
+                None,
+                "the table seems to be transposed, with the age and the words down the side. Give "
+                "each form a row and each word a column: in a spreadsheet, copy the table and use "
+                "Paste Special with Transpose.",
+            )
+
     def ages(self) -> Array:
         # Bounds wide enough for any slip, but within which 21.125 is not 21,125.
         return self.sheet.numbers(self.age, -4999, 4999)
 
-    def only_value(self, column: str) -> str:
-        """The one language or form that the table holds, if it says."""
-        if not self.use([column]):
+    def language(self) -> str:
+        """The one language that the table holds, if it says."""
+        if not (column := self.use(["language"])):
             return ""
         self.tidy(column)
-        values = sorted(t for t in self.cells[column].array.categories if plain(t) not in NO_VALUE)
+        values = [t for t in self.cells[column].value_counts().index if plain(t) not in NO_VALUE]
         if len(values) > 1:
-            raise self.sheet.error(
-                None, f"{column} is {name_some(values)}. Fit one {column} at a time."
-            )
+            options = [where_option(self.sheet.headings[column], value) for value in values[:4]]
+            raise self.sheet.error(None, f"fit one language at a time. Add {' or '.join(options)}.")
         return "".join(values)
+
+    def find_instrument(self) -> None:
+        """Note the column that names each form's questionnaire, whatever its heading."""
+        for column in sorted(self.cells, key=lambda column: column != "form"):
+            if not 0 < len(texts := self.texts(column)) <= 12:
+                continue
+            named = names.LIKE_AN_INSTRUMENT.fullmatch(column)
+            if (
+                "form" in self.given
+                or (named and not Codes().fill(self.cells[column]))
+                or set(map(instrument, texts)) <= set(INSTRUMENTS)
+            ):
+                self.instrument = self.use([column])
+                self.tidy(column)
+                return
+
+    def instruments(self) -> pd.Series:
+        """What each row calls its questionnaire, if the table says."""
+        if not self.instrument:
+            return pd.Series()
+        return pd.Series(
+            self.cells[self.instrument].to_numpy(object), name=self.sheet.headings[self.instrument]
+        )
 
     def check_size(self, forms: int, words: int) -> None:
         if words > MAX_WORDS or forms * words > MAX_ANSWERS:
@@ -140,41 +225,6 @@ class Table:
                 f"it has {forms:,} forms and {words:,} words; the limits are {MAX_WORDS:,} "
                 f"words and {MAX_ANSWERS:,} answers.",
             )
-
-    def ids(self) -> Array:
-        """Each form's child, or failing that the form's own id, or failing that its row number."""
-        if not (column := self.use(names.CHILD)):
-            self._refuse_unnamed_children()
-            column = self.use(names.FORM)
-        rows = self.cells.index
-        if column is None:
-            return rows.astype(str).to_numpy(object)
-        ids = self.cells[column].to_numpy(object, copy=True)
-        unknown = self.cells[column].isin(["", "NA"]).to_numpy()  # these are not one child
-        ids[unknown] = [f"row {row}" for row in rows[unknown]]
-        if (twice := pd.DataFrame({"id": ids, "age": self.ages()}).duplicated()).any():
-            self.notes.append(
-                f"Two forms at one age, both kept, for: {name_some(pd.unique(ids[twice]))}."
-            )
-        distinct = pd.Series(pd.unique(ids))
-        if len(alike := distinct[distinct.map(plain).duplicated(keep=False)].to_numpy()):
-            self.notes.append(
-                f"Read as different children, though spelled alike: {name_some(alike)}."
-            )
-        return ids
-
-    def _refuse_unnamed_children(self) -> None:
-        """Visits would count as new children if the column that links them were passed over."""
-        for column in self.unused():
-            texts = self.texts(column)
-            repeats = max(2, len(self.cells) ** 0.5 / 2) <= len(texts) < len(self.cells)
-            if not repeats or names.BACKGROUND.fullmatch(column):
-                continue
-            if names.LIKE_AN_ID.fullmatch(column) or not all(map(NUMBER.fullmatch, texts)):
-                rows = self.cells.loc[self.cells[column] != "", [column, self.age]]
-                if len(texts) < len(rows) and rows.duplicated().mean() < 0.05:
-                    cause = "repeats at different ages, as a child's id would"
-                    raise self.sheet.unclear(column, cause, "child")
 
     def unused(self) -> list[str]:
         return [column for column in self.cells if column not in self.used]
@@ -191,26 +241,3 @@ class Table:
                 )
             self.predictors[name] = column
             self.used.add(column)
-
-    def attributes(self) -> pd.DataFrame:
-        """The predictors that were asked for, or else the usual ones, as numbers or as groups."""
-        usual = {name: name for name in names.USUAL_ATTRIBUTES if name in self.cells}
-        chosen = self.predictors or usual
-        return pd.DataFrame({name: self._attribute(column) for name, column in chosen.items()})
-
-    def _attribute(self, column: str) -> Array | pd.Categorical:
-        texts = self.texts(column)
-        numbers = [text for text in texts if NUMBER.fullmatch(text)]
-        # A stray word among many numbers is a slip, which reading them as numbers will name.
-        if len(numbers) == len(texts) or (self.predictors and len(numbers) > 5 * len(texts) / 6):
-            small = all(abs(float(text.replace(",", "."))) < 100 for text in numbers)
-            decimal = any(re.search("[.,]", t) and not THOUSANDS.fullmatch(t) for t in numbers)
-            if (small or decimal or not self.predictors) and len(numbers) == len(texts):
-                return self.sheet.convert(
-                    column,
-                    lambda t: float(t.replace(",", ".")) if t.casefold() in texts else np.nan,
-                )
-            return self.sheet.numbers(column, -np.inf, np.inf)
-        cells, spelling = self.cells[column].array, dict.fromkeys(NO_VALUE)
-        groups = [spelling.setdefault(plain(text), text) for text in cells.categories]
-        return pd.Categorical(np.array(groups, object)[cells.codes])

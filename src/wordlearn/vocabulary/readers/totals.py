@@ -1,12 +1,16 @@
 """A table's own counts of words: all that it holds, or a check on the words that were read."""
 
 import numpy as np
+import pandas as pd
 
-from wordlearn.readers.columns import ignore_option
-from wordlearn.vocabulary.checklists import MAX_WORDS, Array, Totals, name_some
-from wordlearn.vocabulary.readers import names
+from wordlearn.readers.columns import column_option, ignore_option
+from wordlearn.vocabulary.checklists import MAX_WORDS, Array, Totals, instrument, name_some
+from wordlearn.vocabulary.readers import children, names
 from wordlearn.vocabulary.readers.codes import NO, TICKS, code_option
 from wordlearn.vocabulary.readers.table import Table
+
+HANDFUL = 20  # so few columns of yes and no may all be facts about the children
+TODDLERS = 16  # months: where Words & Sentences usually begins
 
 
 def _counts(table: Table, column: str) -> Array:
@@ -33,14 +37,51 @@ def stated_totals(table: Table, ticked: bool = False) -> tuple[str, Array] | Non
     return (column, _counts(table, column)) if column else None
 
 
+def _outnumber(totals: Array, columns: int) -> bool:
+    return bool(np.nanmax(totals) > 2 * columns and (totals > columns).mean() > 0.3) or not columns
+
+
 def outnumber(table: Table, columns: list[str]) -> bool:
     """Whether a few columns of answers are facts about children, beside far larger totals."""
-    if len(columns) > 10 or any(TICKS.keys() & table.texts(c) for c in columns):
+    if len(columns) > HANDFUL and "total" not in table.given:
+        return False
+    if any(TICKS.keys() & table.texts(c) for c in columns):
         return False
     if not (stated := stated_totals(table)) or (stated[0] in TICKS and np.nanmax(stated[1]) <= 1):
         return False
-    beyond = stated[1] > len(columns)
-    return not columns or (np.nanmax(stated[1]) > 2 * len(columns) and beyond.mean() > 0.3)
+    return _outnumber(stated[1], len(columns))
+
+
+def possible_totals(table: Table, columns: int) -> dict[str, str]:
+    """Columns that could count more words than `columns`, with the likeliest first."""
+    found = {}
+    for column, counts in table.numeric(0, MAX_WORDS).items():
+        hinted = bool(names.LIKE_A_TOTAL.fullmatch(column))
+        serial = len(counts) > 2 and (np.diff(np.sort(counts)) == 1).all()
+        other = (
+            serial
+            or names.BACKGROUND.fullmatch(column)
+            or names.LIKE_AN_ID.fullmatch(column)
+            or column in names.CHILD
+        )
+        if (
+            np.nanmax(counts) > max(columns, 1)
+            and not (counts % 1 > 0).any()
+            and (hinted or not other)
+        ):
+            # Vocabulary grows with age, and fewer words are said than understood.
+            grows = np.nansum((counts - np.nanmean(counts)) * table.ages()) / (
+                np.nanstd(counts) + 1
+            )
+            understood = "und" in column or "comp" in column
+            found[column] = (
+                (not hinted, understood != (table.measure == "understands"), -grows),
+                counts,
+            )
+    ranked = sorted(found.items(), key=lambda item: item[1][0])
+    return {
+        c: f"{np.nanmin(counts):.0f} to {np.nanmax(counts):.0f} words" for c, (_, counts) in ranked
+    }
 
 
 def check_totals(table: Table, counted: Array, words: Array) -> None:
@@ -51,11 +92,13 @@ def check_totals(table: Table, counted: Array, words: Array) -> None:
     table.used.add(column)
     if (differs := np.abs(totals - counted) > 0).any():
         at, heading = differs.argmax(), table.sheet.headings[column]
+        alone = f"To read only the totals, add {column_option('total', heading)}. "
         raise table.sheet.error(
             table.cells.index[at],
             f"{heading} is {totals[at]:.0f}, but the {len(words):,} words read, from {words[0]!r} "
             f"to {words[-1]!r}, add up to {counted[at]}. They differ on {differs.sum():,} of "
-            f"{len(differs):,} forms. Leave out a column that is no word with --ignore HEADING, or "
+            f"{len(differs):,} forms. {alone * _outnumber(totals, len(words))}Leave out a column "
+            "that is no word with --ignore HEADING, or "
             f"if the totals count something else, add {ignore_option(heading)}.",
         )
 
@@ -79,10 +122,14 @@ def read_totals(table: Table) -> Totals:
             f"{table.sheet.headings[column]} is empty and is never 0, so it could mean no words "
             f"or no answer. Add {code_option('empty', 'no')} or {code_option('empty', 'missing')}.",
         )
-    # Only infants' forms count comprehension. For others, Wordbank repeats the words produced.
-    understood = np.nanmax(_counts(table, other) - np.nan_to_num(totals)) > 0 if other else False
-    infants = "WG" if understood or table.measure == "understands" else ""
     table.leave_out(np.isnan(totals), "having no total")
-    form = f"{table.only_value('language')} {table.only_value('form') or infants}".strip()
-    totals = totals[~np.isnan(totals)].astype(int)
-    return Totals(table.ids(), table.ages(), totals, (), form, table.attributes(), table.measure)
+    totals, instruments = totals[~np.isnan(totals)].astype(int), table.instruments()
+    if instruments.empty and table.measure == "understands":
+        instruments = pd.Series(["WG"] * len(totals))
+    elif instruments.empty and other and (beyond := _counts(table, other) > totals).any():
+        # Only infants' forms count comprehension. For others, Wordbank repeats the words produced.
+        instruments = pd.Series(np.where(beyond | (table.ages() < TODDLERS), "WG", "WS"))
+    kinds = set(map(instrument, set(instruments)))
+    form = f"{table.language()} {kinds.pop() if len(kinds) == 1 else ''}".strip()
+    described = form, children.attributes(table), table.measure, instruments
+    return Totals(children.ids(table), table.ages(), totals, (), *described)

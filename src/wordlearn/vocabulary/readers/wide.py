@@ -8,18 +8,26 @@ import numpy as np
 
 from wordlearn.errors import InputError
 from wordlearn.readers.columns import column_option, ignore_option
-from wordlearn.vocabulary.checklists import NOT_YET, SAYS, Array, Checklists, name_some
+from wordlearn.vocabulary.checklists import Array, name_some
 from wordlearn.vocabulary.readers import names
-from wordlearn.vocabulary.readers.codes import NO, PAIRS, PRODUCES, TICKS, UNDERSTANDS, spelled
+from wordlearn.vocabulary.readers.codes import (
+    NO,
+    NO_ANSWER,
+    PAIRS,
+    PRODUCES,
+    SKIPPED,
+    TICKS,
+    UNDERSTANDS,
+    spelled,
+)
 from wordlearn.vocabulary.readers.table import Table
-from wordlearn.vocabulary.readers.totals import stated_totals
+from wordlearn.vocabulary.readers.totals import HANDFUL, outnumber, possible_totals, stated_totals
 
 HOW_OFTEN = {"not yet", "never", "rarely", "sometimes", "often", "simple", "complex"}
 MEASURE_MARK = re.compile(
     r"(?<![^_.(-])(u|und|understands?|comp|p|prod|produces?|s|says?)(?![^_.)-])"
 )
 NAME_THE_ENDS = "--column first_word=HEADING --column last_word=HEADING"
-NEAR_AN_END = 3  # columns
 
 # Each column's kind is one letter, so that patterns can find the run of words.
 ANSWERS, EMPTY, BACKGROUND, MAYBE, COMMENT, GRAMMAR, OTHER = "webmcgx"
@@ -45,21 +53,30 @@ def word_columns(table: Table) -> list[str]:
     edge = "" if has_no and table.codes.mark("") != NO else "[ec]*"
     runs = [match.span() for match in re.finditer(f"{edge}w([^g]*w)?{edge}", kinds)]
     if not runs:
+        refuse_long(table)
         return []
     found = [[columns[at] for at in range(*run) if kinds[at] in "wem"] for run in runs]
     start, stop = runs[chosen := _vocabulary_section(table, found)]
+    words = found[chosen]
     for at in range(start, stop):
         if kinds[at] == OTHER and (ticked or max(map(len, table.texts(columns[at]))) <= 2):
-            table.codes.read(table.sheet, columns[at])  # names a cell that is no answer
-            raise _word_or_not(table, columns[at], found[chosen], "is not ticked like the words")
+            _read(table, columns[at], [c for c in columns if c == columns[at] or c in words])
+            raise _word_or_not(table, columns[at], words, "is not ticked like the words")
     for at in {start - 1, stop} & set(range(len(columns))) if ticked else ():
         cells = table.cells[columns[at]].array.categories
         if kinds[at] == OTHER and "" in cells and len(cells) == 2:  # ticked, in some other code
-            table.codes.read(table.sheet, columns[at])
-    if not ticked:
-        _refuse_pairs(table, found[chosen])
-        _refuse_strangers(table, columns[start:stop], kinds[start:stop], found[chosen])
-    return found[chosen]
+            _read(table, columns[at], [columns[at], *words])
+    if len(words) <= 5:
+        refuse_long(table)
+    if not ticked and not outnumber(table, words):
+        if len(words) <= HANDFUL and (totals := possible_totals(table, len(words))):
+            cause = f"only {name_some([table.sheet.headings[c] for c in words])} could be words"
+            raise table.ask(
+                cause, "total", totals, f". If they are words, add {_ends(table, words)}"
+            )
+        _refuse_pairs(table, words)
+        _refuse_strangers(table, columns[start:stop], kinds[start:stop], words)
+    return words
 
 
 def _is_background(table: Table, column: str) -> bool:
@@ -130,6 +147,36 @@ def _word_or_not(table: Table, column: str, words: list[str], cause: str) -> Inp
     )
 
 
+def _read(table: Table, column: str, words: list[str]) -> Array:
+    """A column's marks. Codes that only a few neighbouring columns share mark another question."""
+
+    def unknown(column: str) -> set[str]:
+        texts = table.texts(column)
+        return {t for t in texts if table.codes.mark(t) is None and not NO_ANSWER.fullmatch(t)}
+
+    if own := unknown(column):
+        holders = [at for at, other in enumerate(words) if unknown(other)]
+        together = len(holders) <= 2 or len(holders) > 0.8 * (holders[-1] - holders[0])
+        often = table.cells[column].str.casefold().isin(own).sum() > max(1, len(table.cells) / 20)
+        if often and together and 2 * len(holders) < len(words):
+            heading, others = table.sheet.headings[column], [w for w in words if not unknown(w)]
+            before, after = words[: holders[0]], words[holders[-1] + 1 :]
+            remedy = (
+                _ends(table, max(before, after, key=len))
+                if len(holders) > 2
+                else ignore_option(heading)
+            )
+            raise table.sheet.error(
+                None,
+                f"the column {heading!r} holds {name_some(sorted(own))}, unlike {len(others):,} "
+                f"others. If it is not a word, add {remedy}; if it is, give each code a meaning "
+                "with --code VALUE=MEANING.",
+            )
+    return table.codes.read(
+        table.sheet, column, lambda: table.codes.advice(table.cells[words], table.ages())
+    )
+
+
 def _refuse_pairs(table: Table, words: list[str]) -> None:
     """Two columns for each word, one for understanding and one for saying, are not two words."""
     marks = Counter(found[0] for found in map(MEASURE_MARK.search, words) if found)
@@ -153,8 +200,10 @@ def _refuse_strangers(table: Table, columns: list[str], kinds: str, words: list[
     pair_of = {text: pair for pair in PAIRS for text in pair}
     pairs = {c: {pair_of.get(spelled(text)) for text in table.texts(c)} - {None} for c in words}
     counts = Counter(pair for held in pairs.values() for pair in held)
+    usual = {pair for pair, _ in counts.most_common(1)}
+    usual |= {pair for pair, count in counts.items() if count > HANDFUL}
     for column, held in pairs.items():
-        if held and 2 * max(counts[pair] for pair in held) < max(counts.values()):
+        if held and not held & usual:
             raise _word_or_not(table, column, words, "spells its answers unlike the words")
 
 
@@ -162,11 +211,16 @@ def read_wide(table: Table, columns: list[str]) -> tuple[Array, Array, None]:
     """The words, forms × words of marks, and no categories. The other columns stay."""
     sheet = table.sheet
     table.check_size(len(sheet.cells), len(columns))
-    marks = np.column_stack([table.codes.read(sheet, column) for column in columns])
+    marks = np.column_stack([_read(table, column, columns) for column in columns])
+    forms = table.instruments()
+    for form in set(forms) if forms.nunique() > 1 else ():  # each lacks some of the others' words
+        rows = (forms == form).to_numpy()
+        unasked = (table.cells.loc[rows, columns] == "").all().to_numpy()
+        marks[np.ix_(rows, unasked)] = SKIPPED
     table.sheet = replace(sheet, cells=sheet.cells.drop(columns=columns))
-    table.only_value("language")
+    table.language()
     words, counts = [], Counter[str]()
-    for heading in map(sheet.headings.__getitem__, columns):
+    for heading in (table.labels.get(column) or sheet.headings[column] for column in columns):
         counts[heading] += 1
         words.append(heading if counts[heading] == 1 else f"{heading} ({counts[heading]})")
     if repeated := [heading for heading, count in counts.items() if count > 1]:
@@ -176,6 +230,7 @@ def read_wide(table: Table, columns: list[str]) -> tuple[Array, Array, None]:
 
 def refuse_long(table: Table) -> None:
     """A table with a row for each word, under unknown headings, would pass for many children."""
+    found = {}
     for column in table.unused():
         if column in names.ROLES or names.BACKGROUND.fullmatch(column):
             continue
@@ -187,45 +242,33 @@ def refuse_long(table: Table) -> None:
             and texts.min() > 1
             and 2 * texts.median() > len(table.texts(column)) > 2 * (len(keys) < 2)
         ):
-            raise table.sheet.unclear(column, "may name a word on each row", "word")
+            # A word's category has fewer values than the word, and its number has digits.
+            held = table.texts(column)
+            found[column] = -len(held), sum(text[-1].isdigit() for text in held)
+    if found:
+        yields = {c: f"{-found[c][0]:,} words" for c in sorted(found, key=found.__getitem__)}
+        ignore = " ".join(ignore_option(table.sheet.headings[column]) for column in found)
+        raise table.ask(
+            "each row may be about one word", "word", yields, f". If each is a form, add {ignore}"
+        )
 
 
 def no_words(table: Table) -> InputError:
     """The refusal of a table with neither words nor totals."""
-    counts = Counter(text for column in table.unused() for text in table.texts(column))
-    codes = [text for text, count in counts.most_common(4) if count > 1]
-    return table.sheet.error(
-        None,
-        "no column holds words (1 or 0 for each child) or totals (named 'production'). The columns "
-        f"are {name_some(list(table.sheet.headings.values()))}. Add --code VALUE=produces for "
-        f"answers in other codes{f' (such as {name_some(codes)})' if codes else ''}, "
-        "--column total=HEADING for totals, or --column word=HEADING if each row is one word.",
+    cause = "no column holds words (1 or 0 for each child) or totals (named 'production')"
+    few = [c for c in table.unused() if len(table.texts(c)) <= 3 and not _is_background(table, c)]
+    counts = Counter(text for column in few for text in table.texts(column))
+    coded = [
+        c
+        for c in few
+        if all(2 * counts[text] > max(counts.values()) / 5 + 2 for text in table.texts(c))
+    ]
+    codes = (
+        f"{table.codes.advice(table.cells[coded], table.ages())} if those are the answers' codes"
     )
-
-
-def question_unrelated(table: Table, columns: list[str], data: Checklists) -> None:
-    """Children who 'say' a 0/1 covariate know no more words than those who do not.
-
-    That is nearly true of a few real words, such as the noises that older children outgrow. So
-    only a column with no relation at all, at an end of words that we found ourselves, is refused.
-    """
-    answers = data.answers[:: 1 + len(data) // 5000]
-    says, not_yet = answers == SAYS, answers == NOT_YET
-    share = says.sum(axis=1) / np.maximum((says | not_yet).sum(axis=1), 1)
-    sizes = np.maximum([says.sum(axis=0), not_yet.sum(axis=0)], 1)
-    gap = share @ says / sizes[0] - share @ not_yet / sizes[1]
-    gap -= 1 / len(data.words)  # what the word itself adds
-    error = 2 * share.std() * np.sqrt((1 / sizes).sum(axis=0))
-    weak = (gap + error < 0.5 * share.std()) & (sizes.min(axis=0) >= 10)
-    unrelated = weak & (gap < error)
-    # If most columns are like that, as with random answers, none stands out.
-    if not table.given & {"word", "first_word"} and np.median(gap) > 0.5 * share.std():
-        for at in np.flatnonzero(unrelated):
-            if min(at, len(columns) - 1 - at) < NEAR_AN_END:
-                cause = "holds answers that are unrelated to how many words a child knows"
-                raise _word_or_not(table, columns[at], columns, cause)
-    if weak.any():
-        table.notes.append(
-            f"Read as words, but unrelated to vocabulary size: {name_some(list(data.words[weak]))}."
-            " Leave out any that is no word with --ignore."
-        )
+    totals = possible_totals(table, 0)
+    if len(coded) > HANDFUL or (coded and not totals):
+        return table.sheet.error(None, f"{cause}. Add {codes}, or else --column total=HEADING.")
+    return table.ask(
+        cause, "total", totals, f", or {codes}, or --column word=HEADING if each row is one word"
+    )
