@@ -86,6 +86,12 @@ def test_the_likeliest_meaning_of_a_code_comes_first(no, yes):
         assert_right(advised(table)[0], who, says)
 
 
+def test_a_flag_beside_words_in_other_codes_is_no_checklist():
+    who, says = study()
+    table = who.join(says.map({0: "", 1: "x"}.get)).assign(twin=np.resize(["no", "yes"], 60))
+    assert_right(advised(table)[0], who, says)
+
+
 def test_understood_words_are_not_taken_for_spoken_ones():
     who, says = study()
     understood = (study(1)[1] | says) + says

@@ -58,7 +58,7 @@ BACKGROUND = re.compile(
 # Italian and in Danish, and 'comment' in French.
 MAYBE_BACKGROUND = re.compile(
     "|".join(ROLES) + r"|.*[_.]id|language|form|group|condition|site|session|visit|wave|link"
-    r"|services|worried|(fe)?male|comment"
+    r"|services|worried|(fe)?male|comment|(is_|has_|exclu[ds]|inclu[ds]|consent|full_?term).*"
 )
 COMMENT = re.compile(r".*_(textbox|comments?|notes?|examples?\d*)|comments|notes")
 # The items on either side of the words on Web-CDI's forms, known even when nobody answered them.

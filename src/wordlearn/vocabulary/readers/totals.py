@@ -49,6 +49,8 @@ def outnumber(table: Table, columns: list[str]) -> bool:
         return False
     if not (stated := stated_totals(table)) or (stated[0] in TICKS and np.nanmax(stated[1]) <= 1):
         return False
+    if "total" in table.given and np.nanmax(stated[1]) > len(columns):
+        return True
     return _outnumber(stated[1], len(columns))
 
 

@@ -69,11 +69,8 @@ def word_columns(table: Table) -> list[str]:
     if len(words) <= 5:
         refuse_long(table)
     if not ticked and not outnumber(table, words):
-        if len(words) <= HANDFUL and (totals := possible_totals(table, len(words))):
-            cause = f"only {name_some([table.sheet.headings[c] for c in words])} could be words"
-            raise table.ask(
-                cause, "total", totals, f". If they are words, add {_ends(table, words)}"
-            )
+        if len(words) <= HANDFUL:
+            _refuse_flags(table, words)
         _refuse_pairs(table, words)
         _refuse_strangers(table, columns[start:stop], kinds[start:stop], words)
     return words
@@ -161,11 +158,8 @@ def _read(table: Table, column: str, words: list[str]) -> Array:
         if often and together and 2 * len(holders) < len(words):
             heading, others = table.sheet.headings[column], [w for w in words if not unknown(w)]
             before, after = words[: holders[0]], words[holders[-1] + 1 :]
-            remedy = (
-                _ends(table, max(before, after, key=len))
-                if len(holders) > 2
-                else ignore_option(heading)
-            )
+            longer = max(before, after, key=len)
+            remedy = _ends(table, longer) if len(holders) > 2 else ignore_option(heading)
             raise table.sheet.error(
                 None,
                 f"the column {heading!r} holds {name_some(sorted(own))}, unlike {len(others):,} "
@@ -175,6 +169,16 @@ def _read(table: Table, column: str, words: list[str]) -> Array:
     return table.codes.read(
         table.sheet, column, lambda: table.codes.advice(table.cells[words], table.ages())
     )
+
+
+def _refuse_flags(table: Table, words: list[str]) -> None:
+    """A handful of yes-or-no columns may stand beside totals, or beside words in other codes."""
+    if len(_in_other_codes(table)) > HANDFUL:
+        raise no_words(table)
+    totals, stated = possible_totals(table, len(words)), stated_totals(table)
+    if totals and (not stated or stated[0] in totals):
+        cause = f"only {name_some([table.sheet.headings[c] for c in words])} could be words"
+        raise table.ask(cause, "total", totals, f". If they are words, add {_ends(table, words)}")
 
 
 def _refuse_pairs(table: Table, words: list[str]) -> None:
@@ -253,22 +257,22 @@ def refuse_long(table: Table) -> None:
         )
 
 
+def _in_other_codes(table: Table) -> list[str]:
+    """The columns that share a few unknown codes."""
+    held = {c: table.texts(c) for c in table.unused() if not _is_background(table, c)}
+    held = {c: texts for c, texts in held.items() if len(texts) <= 3}
+    counts = Counter(t for texts in held.values() for t in texts if table.codes.mark(t) is None)
+    shared = {text for text, count in counts.items() if count > max(counts.values()) / 10}
+    return [column for column, texts in held.items() if texts & shared]
+
+
 def no_words(table: Table) -> InputError:
     """The refusal of a table with neither words nor totals."""
     cause = "no column holds words (1 or 0 for each child) or totals (named 'production')"
-    few = [c for c in table.unused() if len(table.texts(c)) <= 3 and not _is_background(table, c)]
-    counts = Counter(text for column in few for text in table.texts(column))
-    coded = [
-        c
-        for c in few
-        if all(2 * counts[text] > max(counts.values()) / 5 + 2 for text in table.texts(c))
-    ]
-    codes = (
-        f"{table.codes.advice(table.cells[coded], table.ages())} if those are the answers' codes"
-    )
-    totals = possible_totals(table, 0)
-    if len(coded) > HANDFUL or (coded and not totals):
-        return table.sheet.error(None, f"{cause}. Add {codes}, or else --column total=HEADING.")
-    return table.ask(
-        cause, "total", totals, f", or {codes}, or --column word=HEADING if each row is one word"
-    )
+    coded, totals = _in_other_codes(table), possible_totals(table, 0)
+    if len(coded) > HANDFUL or (len(coded) > 1 and not totals):
+        codes = table.codes.advice(table.cells[coded], table.ages())
+        cause = f"{len(coded):,} columns hold codes with no known meaning"
+        return table.sheet.error(None, f"{cause}. If they are words, add {codes}.")
+    others = ", or --code VALUE=MEANING for words in other codes, or --column word=HEADING"
+    return table.ask(cause, "total", totals, f"{others} if each row is one word")
