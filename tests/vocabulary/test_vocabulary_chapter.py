@@ -18,6 +18,18 @@ def test_frequency_slopes_are_found_within_each_class():
     assert list(tables.frequency_slopes(words)["estimate"]) == pytest.approx([0.8, 0.3])
 
 
+def test_only_the_reverse_regression_survives_the_choice_of_words():
+    rng = np.random.default_rng(0)
+    counts = np.exp(rng.exponential(2, 20_000))
+    pool = pd.DataFrame({"count": counts, "difficulty": -5 * rng.normal(np.log(counts), 0.7)})
+    words = pool[pool["difficulty"].between(-24, -18)].assign(word_class="nouns")
+    assert tables.frequency_slopes(words)["estimate"].item() < 1.5
+    assert tables.reverse_slope(words)["low"] < 5 < tables.reverse_slope(words)["high"] < 6
+    simulated = analyses.chosen_words(words, counts, 5, 5).mean()
+    assert simulated["of_difficulty"] < 1.5
+    assert 1 / simulated["of_frequency"] == pytest.approx(5, rel=0.1)
+
+
 def test_ticks_are_followed_within_children_in_order_of_age():
     answers = np.int8([[1, 0, 1], [1, 1, 0], [0, 0, 0], [1, 1, 1]])
     data = Checklists(np.array([1, 1, 2, 3]), np.array([14.0, 12, 12, 12]), np.arange(3), answers)

@@ -121,6 +121,28 @@ def parallel_lines(data: Checklists, runs: int) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
+def chosen_words(words: pd.DataFrame, counts: Array, slope: float, runs: int) -> pd.DataFrame:
+    """Both regressions' slopes on frequency, where the true one is `slope` and words are chosen.
+
+    Every word of a corpus gets a difficulty from its count, and from noise of the size that `words`
+    show. Each of `words` is then replaced by a simulated one that is as difficult.
+    """
+    wanted, real = words["difficulty"].to_numpy(), np.log(words["count"].to_numpy())
+    noise = real.std() * np.sqrt(1 - np.corrcoef(wanted, real)[0, 1] ** 2)
+    frequency, rows = np.log(np.repeat(counts, 10)), []  # repeated, so that near matches exist
+    for run in range(runs):
+        difficulty = -slope * np.random.default_rng(run).normal(frequency, noise)
+        order = difficulty.argsort()
+        difficulty, ordered = difficulty[order], frequency[order]
+        # The checklist lies where words are as common as the real ones.
+        nearby = pd.Series(ordered).rolling(len(words), center=True).mean()
+        centre = difficulty[(nearby - real.mean()).abs().idxmin()]
+        chosen = difficulty.searchsorted(wanted - wanted.mean() + centre)
+        covariance = np.cov(ordered[chosen], -difficulty[chosen])
+        rows.append(covariance[0, 1] / covariance.diagonal())
+    return pd.DataFrame(rows, columns=["of_difficulty", "of_frequency"])
+
+
 def lines_with_word_slopes(data: Checklists) -> pd.DataFrame:
     """The growth model's estimates when words need not be equally steep."""
     return vocabulary.fit(data, "growth", slopes=True).estimates()

@@ -25,6 +25,16 @@ def frequency_slopes(words: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(rows, ["estimate", "low", "high"]).T
 
 
+def reverse_slope(words: pd.DataFrame) -> pd.Series:
+    """The fall in difficulty per log unit of frequency, from the regression the other way round.
+
+    Choosing words by their difficulty does not flatten this one.
+    """
+    line = stats.linregress(-words["difficulty"], np.log(words["count"]))
+    margin = stats.t.ppf(0.975, len(words) - 2) * line.stderr
+    return pd.Series(1 / (line.slope + margin * np.array([0, 1, -1])), ["estimate", "low", "high"])
+
+
 def steadiness(fit: VocabularyFit, early: tuple[int, int], late: tuple[int, int]) -> pd.Series:
     """The correlation, over children, of their gains in ability between two pairs of ages.
 

@@ -28,14 +28,19 @@ def hourly_rates() -> pd.DataFrame:
     return rates[list(kinds)].rename(columns=kinds)
 
 
+def corpus_counts() -> pd.Series:
+    """How often each English word is said to children in CHILDES."""
+    path = fetch(f"{_STANDARD_MODEL}/childes_english_word_freq_cleaned_noHapaxes.csv")
+    corpus = pd.read_csv(path, keep_default_na=False)  # "nan" is a word
+    return corpus.groupby("word")["word_count"].sum()
+
+
 def word_frequencies(fit: VocabularyFit) -> pd.DataFrame:
     """English words found in CHILDES, with their class and their count there.
 
     `per_month` is how often a child hears each, and `heard` the total by its age of acquisition.
     """
-    path = fetch(f"{_STANDARD_MODEL}/childes_english_word_freq_cleaned_noHapaxes.csv")
-    corpus = pd.read_csv(path, keep_default_na=False)  # "nan" is a word
-    counts = corpus.groupby("word")["word_count"].sum()
+    counts = corpus_counts()
     items = pd.read_csv(fetch(f"{_SWADESH}/new_items/English (American).csv")).dropna(subset="WS")
     classes = pd.read_csv(fetch(f"{_SWADESH}/categories.csv"), header=None).groupby(0)[1].first()
 

@@ -161,6 +161,10 @@ class VocabularyFit:
         if "wobble_sd" in found:  # near zero, children have no scores for the sandwich to use
             table.loc["wobble_sd", "se"] = np.sqrt(np.max([c[5, 5] for c in self._uncertainty[:2]]))
         freedom = self._uncertainty.freedom
+        if self.ability.follows_children:
+            # Only the spread among children needs the sandwich's whole allowance for few children.
+            others = ~table.index.isin(["level_sd", "slope_sd", "correlation"])
+            table.loc[others, "se"] *= np.sqrt(freedom / len(pd.unique(self.data.ids)))
         margins = (multiple := stdtrit(freedom, 0.975)) * table["se"]
         ends = [_interval(*row) for row in zip(found, found.values(), margins, strict=True)]
         table[["low", "high"]] = ends

@@ -201,7 +201,10 @@ def _refuse_strangers(table: Table, columns: list[str], kinds: str, words: list[
             raise _word_or_not(
                 table, column, words, "holds answers but stands apart from the words"
             )
-    pair_of = {text: pair for pair in PAIRS for text in pair}
+    pair_of = {
+        text: ("", "") for text, mark in table.codes.own.items() if mark > NO and not text.isdigit()
+    }
+    pair_of |= {text: pair for pair in PAIRS for text in pair}
     pairs = {c: {pair_of.get(spelled(text)) for text in table.texts(c)} - {None} for c in words}
     counts = Counter(pair for held in pairs.values() for pair in held)
     usual = {pair for pair, _ in counts.most_common(1)}
@@ -260,7 +263,7 @@ def refuse_long(table: Table) -> None:
 def _in_other_codes(table: Table) -> list[str]:
     """The columns that share a few unknown codes."""
     held = {c: table.texts(c) for c in table.unused() if not _is_background(table, c)}
-    held = {c: texts for c, texts in held.items() if len(texts) <= 3}
+    held = {c: texts for c, texts in held.items() if len(texts) <= 3 and c not in names.ROLES}
     counts = Counter(t for texts in held.values() for t in texts if table.codes.mark(t) is None)
     shared = {text for text, count in counts.items() if count > max(counts.values()) / 10}
     return [column for column, texts in held.items() if texts & shared]
