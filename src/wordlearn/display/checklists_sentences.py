@@ -81,7 +81,7 @@ def effects_in_words(fit: VocabularyFit, estimates: pd.DataFrame, age: float) ->
             sentences.append(
                 f"At {age:g} months, a typical child whose {name} is {shown[0]} {fit.data.measure} "
                 f"about {words(name, one)} words, against {words(name, other)} if it is "
-                f"{shown[1]}. Their {', and their '.join(verdicts)}."
+                f"{shown[1]}. The first child's {', and their '.join(verdicts)}."
             )
     return sentences
 

@@ -22,7 +22,7 @@ from wordlearn.vocabulary.checklists import (
 )
 from wordlearn.vocabulary.growth import likelihood
 from wordlearn.vocabulary.likelihood import STEEPEST
-from wordlearn.vocabulary.predictors import Coding, attributes
+from wordlearn.vocabulary.predictors import MOST_LEVELS, Coding, attributes
 from wordlearn.vocabulary.reading import Source
 from wordlearn.vocabulary.result import VocabularyFit, as_data
 from wordlearn.vocabulary.search import maximise
@@ -135,7 +135,7 @@ def _without(data: Data, unusable: Array, cause: str, notes: list[str]) -> Data:
 def _without_lone_groups(data: Data, name: str, sloped: bool, notes: list[str]) -> Data:
     """One child is no sample of a group, and one age gives a group no slope."""
     values = data.attributes[name].to_numpy()
-    if pd.api.types.is_numeric_dtype(values) and len(set(values)) > 2:
+    if len(set(values)) > (2 if pd.api.types.is_numeric_dtype(values) else MOST_LEVELS):
         return data
     sizes = pd.DataFrame({"child": data.ids, "age": data.ages}).groupby(values).nunique()
     for value, (children, ages) in sizes.iterrows():

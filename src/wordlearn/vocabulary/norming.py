@@ -287,7 +287,9 @@ def norms(data: Checklists | Totals | Source, language: str, **options: Any) -> 
         ]
         raise InputError(f"No child is of an age that the norms cover: {', '.join(spans)} months.")
     if not placed.all():
-        notes.append(f"Outside the norms' ages, so not placed: {name_ids(data.ids[~placed])}.")
+        notes.append(
+            f"Forms outside the norms' ages were not placed: {name_ids(data.ids[~placed])}."
+        )
     table = pd.concat(parts).reindex(range(len(data))).assign(id=data.ids, age=data.ages)
     table = table.astype({"total": "Int64", "answered": "Int64"})
     if (empty := (table["total"] == 0).fillna(False)).any():
