@@ -92,6 +92,14 @@ def test_a_flag_beside_words_in_other_codes_is_no_checklist():
     assert_right(advised(table)[0], who, says)
 
 
+def test_flags_alone_are_no_checklist():
+    table = study()[0].assign(twin=np.resize([0, 1], 60), daycare=np.repeat([0, 1], 30))
+    with pytest.raises(InputError, match="only 'twin', 'daycare' could be words"):
+        vocabulary.read(table)
+    ends = {"first_word": "twin", "last_word": "daycare"}
+    assert len(vocabulary.read(table, columns=ends).words) == 2
+
+
 def test_understood_words_are_not_taken_for_spoken_ones():
     who, says = study()
     understood = (study(1)[1] | says) + says

@@ -160,7 +160,7 @@ def test_unusable_predictors_are_refused_or_noted():
         with pytest.raises(InputError, match=message):
             vocabulary.fit(data, predictors=names)
     fit = vocabulary.fit(data, "log-age", predictors="some")
-    assert len(fit.data) == 298 and "Left out for having no 'some': '0', '1'." in fit.notes
+    assert len(fit.data) == 298 and "Left out for having no 'some': ids '0', '1'." in fit.notes
     with pytest.warns(UserWarning, match="Taken as average"):
         assert fit.scores(data)["ability"].notna().all()
 

@@ -156,7 +156,8 @@ def _open(
     columns.check(table.sheet.header, names.NAMEABLE)
     table.take_labels()
     if where:  # only now, or it would take the labels with it
-        table.keep(table.cells.index.isin(opened(where=Where(where)).cells.index))
+        kept = table.cells.index.isin(opened(where=Where(where)).cells.index)
+        table.leave_out(~kept, "not meeting --where")
     return table
 
 

@@ -56,6 +56,8 @@ def possible_children(table: Table, *within: str) -> dict[str, str]:
         least = 1 if named else max(2, (len(table.cells) * (not within)) ** 0.5 / 2)
         if not least <= len(texts) < len(table.cells) or names.BACKGROUND.fullmatch(column):
             continue
+        if names.NO_CHILD.fullmatch(column):
+            continue
         if named or names.LIKE_AN_ID.fullmatch(column) or not all(map(NUMBER.fullmatch, texts)):
             rows = table.cells.loc[table.cells[column] != "", [column, table.age, *within]]
             if len(texts) < len(rows) and (named or rows.duplicated().mean() < 0.05):

@@ -68,7 +68,7 @@ BESIDE_WORDS = {
     *("steekt_arm_uit", "gestures_first1", "usage01"),
 }
 # Hints, which only decide what to ask about and in which order.
-LIKE_AN_ID = re.compile(r"(.*[_. -])?id|(child|kid|baby|infant|subj|participant|family|code).*")
+LIKE_AN_ID = re.compile(r".*(?<!a)id|(child|kid|baby|infant|subj|participant|family|code).*")
 LIKE_A_CHILD = re.compile(
     r"(child|kid|baby|infant|toddler|subj|subject|participant)"
     r"[_. -]?(id|no|nr|num|number|code|name|#)?"
@@ -76,6 +76,7 @@ LIKE_A_CHILD = re.compile(
 UNLIKE_A_CHILD = re.compile(
     r".*(visit|session|wave|form|admin|record|response|family|parent|date).*"
 )
+NO_CHILD = re.compile(r".*(language|site|lab|group|condition|tester|experimenter|coder|_by)")
 LIKE_A_TOTAL = re.compile(r".*(word|vocab|prod|said|say|total|score|cdi).*")
 LIKE_AN_INSTRUMENT = re.compile(
     r"(cdi[_. -]?)?(form|instrument|questionnaire|cdi)[_. -]?(type|name|version)?"

@@ -135,7 +135,9 @@ class Table:
             if any(NUMBER.fullmatch(text) or text.casefold() in NO_VALUE for text in texts):
                 return
             if at == 0 and not all(text.startswith("{") for text in texts):
-                self.labels = {column: text.rpartition(" - ")[2] for column, text in row.items()}
+                self.labels = {
+                    column: re.split(" [-–—] ", text)[-1] for column, text in row.items()
+                }
             self.leave_out(np.arange(len(self.cells)) == 0, "holding labels")
 
     def keep_usable(self) -> None:
@@ -200,12 +202,11 @@ class Table:
         for column in sorted(self.cells, key=lambda column: column != "form"):
             if not 0 < len(texts := self.texts(column)) <= 12:
                 continue
-            named = names.LIKE_AN_INSTRUMENT.fullmatch(column)
-            if (
-                "form" in self.given
-                or (named and not Codes().fill(self.cells[column]))
-                or set(map(instrument, texts)) <= set(INSTRUMENTS)
-            ):
+            named = names.LIKE_AN_INSTRUMENT.fullmatch(column) and not Codes().fill(
+                self.cells[column]
+            )
+            kinds, known = set(map(instrument, texts)), set(INSTRUMENTS)
+            if named or kinds <= known or kinds > known or column in self.given & {"form"}:
                 self.instrument = self.use([column])
                 self.tidy(column)
                 return

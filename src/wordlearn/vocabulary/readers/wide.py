@@ -27,6 +27,7 @@ HOW_OFTEN = {"not yet", "never", "rarely", "sometimes", "often", "simple", "comp
 MEASURE_MARK = re.compile(
     r"(?<![^_.(-])(u|und|understands?|comp|p|prod|produces?|s|says?)(?![^_.)-])"
 )
+VERY_FEW, LEAST_CORRELATION = 5, 0.3
 NAME_THE_ENDS = "--column first_word=HEADING --column last_word=HEADING"
 
 # Each column's kind is one letter, so that patterns can find the run of words.
@@ -66,7 +67,7 @@ def word_columns(table: Table) -> list[str]:
         cells = table.cells[columns[at]].array.categories
         if kinds[at] == OTHER and "" in cells and len(cells) == 2:  # ticked, in some other code
             _read(table, columns[at], [columns[at], *words])
-    if len(words) <= 5:
+    if len(words) <= VERY_FEW:
         refuse_long(table)
     if not ticked and not outnumber(table, words):
         if len(words) <= HANDFUL:
@@ -176,7 +177,12 @@ def _refuse_flags(table: Table, words: list[str]) -> None:
     if len(_in_other_codes(table)) > HANDFUL:
         raise no_words(table)
     totals, stated = possible_totals(table, len(words)), stated_totals(table)
-    if totals and (not stated or stated[0] in totals):
+    ticks = sum(table.sheet.convert(c, lambda t: (table.codes.mark(t) or NO) > NO) for c in words)
+    ages = table.ages() - table.ages().mean()
+    # With no total in sight, the very few must at least be learned with age.
+    flat = np.mean(ticks * ages) < LEAST_CORRELATION * np.std(ticks) * ages.std()
+    doubtful = flat and len(words) <= VERY_FEW and len(ages) >= 20 and not stated
+    if doubtful or (totals and (not stated or stated[0] in totals)):
         cause = f"only {name_some([table.sheet.headings[c] for c in words])} could be words"
         raise table.ask(cause, "total", totals, f". If they are words, add {_ends(table, words)}")
 
