@@ -1,125 +1,122 @@
-"""Check by simulation that differences between people are recovered, and that intervals cover.
+"""Check that intervals cover, that false effects are rare, and that a new seed changes little.
 
-Run: python benchmarks/people.py [population] [groups] [--runs N] [--models NAME ...]
-People have the 48 one-word trials of `interfaces.log`. Nothing is downloaded, and nothing is kept.
+Run: python benchmarks/people.py [coverage] [halves] [seeds] [--runs N] [--cases NAME ...]
+`coverage` simulates people with the 48 one-word trials of `interfaces.log`. The other two read
+public logs. No fit is kept.
 """
 
 import argparse
 import os
 import tempfile
 import time
-import warnings
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from interfaces import log, pairs
-from scipy.special import ndtr
+from scipy.special import ndtri
 
 import wordlearn as wl
 from wordlearn import settings
-from wordlearn.fitting.losses import under
-from wordlearn.simulate.participants import simulated
+from wordlearn.fitting.formulas import Formulas
+from wordlearn.fitting.losses import LOSSES
+from wordlearn.fitting.regression import Regression
 
-# The location and spread of each parameter's z, and the share of --runs that the model is given.
-POPULATIONS = {
-    "decay": ({"retention": (1.3, 0.6), "lapse": (-0.7, 0.8)}, 0.2),
-    "propose-but-verify": ({"recall": (0, 0.8), "boost": (0, 0), "lapse": (-1.3, 0)}, 0.05),
+
+class Case(NamedTuple):
+    """True values, and the true effect of being in the second half of the people."""
+
+    model: str
+    loss: str
+    values: dict[str, float]
+    effects: dict[str, float]
+    spreads: dict[str, float] = {}
+    people: int = 60
+
+
+KACHERGIS = {"rate": 0.3, "bias": 2, "retention": 0.95}
+GUESSING = {"recall": 0.6, "boost": 0.3, "lapse": 0.15}
+CASES = {
+    "decay": Case("decay", "sequence", {"retention": 0.9, "lapse": 0.3}, {"lapse": 0.5}),
+    "kachergis": Case("kachergis", "sequence", KACHERGIS | {"lapse": 0.2}, {"lapse": 0.5}),
+    "squared": Case("kachergis", "squared", KACHERGIS, {"bias": 0.5}),
+    "guessing": Case("propose-but-verify", "sequence", GUESSING, {"recall": -0.5}, people=40),
+    "differing": Case("decay", "sequence", {"retention": 0.9, "lapse": 0.3}, {}, {"lapse": 0.8}),
 }
-# The first group's parameters, what differs in the second, and the share of --runs.
-GROUPS = {
-    ("decay", "sequence"): ({"retention": 0.9, "lapse": 0.2}, {"lapse": 0.4}, 1),
-    ("kachergis", "squared"): ({"rate": 0.3, "bias": 2, "retention": 0.95}, {"bias": 6}, 0.5),
-    ("decay", "multinomial"): ({"retention": 0.85, "lapse": 0.2}, {"lapse": 0.4}, 1),
-    ("kachergis", "sequence"): (
-        {"rate": 0.3, "bias": 2, "retention": 0.95, "lapse": 0.2},
-        {"lapse": 0.4},
-        0.5,
-    ),
-    ("propose-but-verify", "sequence"): (
-        {"recall": 0.6, "boost": 0.3, "lapse": 0.1},
-        {"recall": 0.4},
-        0.25,
-    ),
-}
+REAL = {"competing-guesses": "crosssit", "kachergis": "crosssit", "propose-but-verify": "crosssit"}
+SEEDS = 4
 
 
-def gathered(design: wl.Experiment, samples: list[wl.Experiment]) -> wl.Experiment:
-    """The samples' people in the design's one condition, each with their sample as a group."""
-    people = []
-    for i, sample in enumerate(samples):
-        for p in sample.conditions[0].people:
-            name, group = f"{i} {p.name}", (("group", str(i)),)
-            responses = tuple(replace(r, participant=name) for r in p.responses)
-            people.append(replace(p, name=name, responses=responses, attributes=group))
-    return wl.Experiment("simulated", (design.conditions[0].with_people(people),))
+def in_halves(data: wl.Experiment, rng: np.random.Generator) -> wl.Experiment:
+    """With a column `half`, which is "a" or "b" at random."""
+    sides = rng.permutation(len(data.participants)) % 2
+    half = dict(zip(data.participants, np.array(["a", "b"])[sides].tolist(), strict=True))
+    conditions = (
+        c.with_people(replace(p, attributes=(("half", half[p.name]),)) for p in c.people)
+        for c in data
+    )
+    return replace(data, conditions=tuple(conditions))
 
 
-def population(runs: int, models: list[str], people: int = 200) -> pd.DataFrame:
-    design, rng, rows = wl.load(log(people)), np.random.default_rng(0), []
-    alone = [design.among([name]) for name in design.participants]
-    for name, (truth, share) in POPULATIONS.items():
-        if name not in models:
-            continue
-        model = under("sequence", wl.get_model(name))
-        location, spread = np.transpose([truth[parameter] for parameter in model.free])
-        varied = [parameter for parameter in model.free if truth[parameter][1]]
-        for _ in range(max(1, round(share * runs))):
-            own = pd.DataFrame(model.at(ndtr(rng.normal(location, spread, (people, len(truth))))))
-            samples = [
-                simulated(model, one, None, values, rng.integers(2**32))
-                for one, values in zip(alone, own.to_dict("records"), strict=True)
-            ]
-            start = time.process_time()
-            found = wl.fit_population(model, gathered(design, samples), varied)
-            seconds = time.process_time() - start
-            estimates = found.people.set_index("participant").loc[[f"{i} p1" for i in own.index]]
-            estimates = estimates.reset_index()
-            for p in found.distribution.itertuples():
-                row = {"model": name, "parameter": p.parameter, "cpu_s": seconds}
-                row |= {"true_location": truth[p.parameter][0], "location": p.location}
-                row |= {"true_spread": truth[p.parameter][1], "spread": p.spread}
-                if p.spread:
-                    ends = estimates[f"{p.parameter}_low"], estimates[f"{p.parameter}_high"]
-                    row["people_r"] = own[p.parameter].corr(estimates[p.parameter])
-                    row["people_covered"] = own[p.parameter].between(*ends).mean()
-                rows.append(row)
-    grouped = pd.DataFrame(rows).groupby(["model", "parameter"], sort=False)
-    scatter = grouped[["location", "spread"]].std().add_suffix("_sd")
-    return grouped.mean().join(scatter).assign(runs=grouped.size())
+def coverage(name: str, runs: int) -> pd.DataFrame:
+    case, rng, tables = CASES[name], np.random.default_rng(0), []
+    model = LOSSES[case.loss].with_lapse(wl.get_model(case.model))
+    design = wl.load(log(case.people)) if case.loss == "sequence" else wl.load(*pairs(12, 18))
+    design = wl.load(wl.simulate_participants(model, design, case.people, **case.values))
+    design = in_halves(design, rng)
+    formulas = Formulas(tuple((name, "half") for name in case.effects), tuple(case.spreads))
+    regression, position, truth = Regression.of(model, formulas, design), [], []
+    for parameter, kind, _ in regression.coordinates:
+        value = {"effect": case.effects, "spread": case.spreads}.get(kind, case.values)[parameter]
+        place = model.parameters[parameter].place(case.values[parameter])
+        coordinates = {"shared": place, "location": ndtri(place), "spread": np.log(abs(value))}
+        position.append(coordinates.get(kind, value))
+        truth.append(value)
+    values = case.values | regression.save(np.array(position))
+    formula = [f"{name} ~ half" for name in case.effects]
+    for run in range(runs):
+        made = wl.simulate_participants(model, design, None, run + 1, ["half"], **values)
+        start = time.process_time()
+        fit = wl.fit(model, made, case.loss, formula=formula, vary=list(case.spreads))
+        rows = fit.estimates.assign(truth=truth, cpu_s=time.process_time() - start)
+        rows["covered"] = rows["truth"].between(rows["low"], rows["high"])
+        tables.append(rows.assign(estimable=rows["estimate"].notna()))
+    rows = pd.concat(tables)
+    rows["covered"] = rows["covered"].where(rows["estimable"]).astype(float)
+    summary = {"truth": "first", "estimate": "median", "estimable": "mean", "covered": "mean"}
+    return rows.groupby(["parameter", "term"], sort=False).agg(summary | {"cpu_s": "mean"})
 
 
-def groups(runs: int, models: list[str], people: int = 40) -> pd.DataFrame:
-    rng, rows = np.random.default_rng(0), []
-    for (name, loss), (first, change, share) in GROUPS.items():
-        if name not in models:
-            continue
-        design = wl.load(log(people)) if loss == "sequence" else wl.load(*pairs(12, 18))
-        truths = {"0": first, "1": first | change, "": dict.fromkeys(first, 0)}
-        for _ in range(max(1, round(share * runs))):
-            samples = [
-                simulated(name, design, people, truths[g], rng.integers(2**32)) for g in "01"
-            ]
-            for row in wl.fit_groups(name, gathered(design, samples), "group", loss).itertuples():
-                truth = truths[row.group][row.parameter] - truths[row.minus][row.parameter]
-                kind = "differences" if row.minus else "parameters"
-                rows.append((name, loss, kind, row.low <= truth <= row.high))
-    table = pd.DataFrame(rows, columns=["model", "loss", "kind", "covered"])
-    grouped = table.groupby(["model", "loss", "kind"], sort=False)["covered"]
-    return grouped.agg(covered="mean", intervals="size")
+def halves(name: str, runs: int) -> pd.DataFrame:
+    """The share of differences between random halves of one group that are significant."""
+    data, rng = wl.load(REAL[name]), np.random.default_rng(0)
+    tables = [wl.fit_groups(name, in_halves(data, rng), "half") for _ in range(runs)]
+    rows = pd.concat(tables).query("minus != ''").dropna(subset="low")
+    rows["significant"] = rows["low"] * rows["high"] > 0
+    rows = pd.concat([rows, rows.assign(parameter="all")])
+    return rows.groupby("parameter", sort=False)["significant"].agg(["mean", "size"])
 
+
+def seeds(name: str, runs: int) -> pd.DataFrame:
+    """The range of each estimate over a few seeds, as a share of its interval's width."""
+    rows = pd.concat(wl.fit(name, REAL[name], seed=seed).estimates for seed in range(SEEDS))
+    by_parameter = rows.assign(width=rows["high"] - rows["low"]).groupby("parameter", sort=False)
+    table = by_parameter[["estimate", "width"]].mean()
+    return table.assign(moved=by_parameter["estimate"].agg(np.ptp) / table["width"])
+
+
+CHECKS = {"coverage": (coverage, CASES), "halves": (halves, REAL), "seeds": (seeds, REAL)}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("checks", nargs="*", default=["population", "groups"])
-    parser.add_argument("--runs", type=int, default=100, help="for the cheapest (default: 100)")
-    parser.add_argument("--models", nargs="+", default=[name for name, _ in GROUPS])
+    parser.add_argument("checks", nargs="*", default=list(CHECKS))
+    parser.add_argument("--runs", type=int, default=200)
+    parser.add_argument("--cases", nargs="+", default=[*CASES, *REAL])
     options = parser.parse_args()
     settings.progress = False
-    warnings.simplefilter("ignore", UserWarning)  # a fit on a bound counts like any other
     with tempfile.TemporaryDirectory() as os.environ["WORDLEARN_CACHE"]:
-        for check in options.checks:
-            table = {"population": population, "groups": groups}[check](
-                options.runs, options.models
-            )
-            print(table.round(3).to_string(), end="\n\n", flush=True)
+        for check, cases in map(CHECKS.get, options.checks):
+            for name in (name for name in cases if name in options.cases):
+                table = check(name, options.runs).round(3).to_string()
+                print(f"{check.__name__}: {name}\n{table}", end="\n\n", flush=True)

@@ -13,7 +13,7 @@ import pandas as pd
 import wordlearn as wl
 from wordlearn import settings
 from wordlearn.fitting import fit_models
-from wordlearn.fitting.losses import make_loss
+from wordlearn.fitting.losses import SQUARED
 from wordlearn.simulate import Simulator
 
 REPEATS = 20  # simulations at each fit's parameters
@@ -23,12 +23,11 @@ def agreement(names: list[str] | None, data: wl.Experiment, seeds: int) -> pd.Da
     """`range` is that of the reported losses, and `searches` what is left without their noise."""
     models = [model for model in wl.models.by_name(names).values() if model.free]
     runs = [fit_models(models, data, seed=seed, refit=True) for seed in range(seeds)]
-    loss, rows = make_loss("squared", data), []
+    tally, rows = SQUARED.tally(data), []
     for model, fits in zip(models, zip(*runs, strict=True), strict=True):
         simulator = Simulator(model, data)
-        again = np.array(
-            [loss.of(simulator(fit.parameters, seeds=np.arange(REPEATS) + seeds)) for fit in fits]
-        )
+        fresh = np.arange(REPEATS) + seeds
+        again = np.array([SQUARED.of(simulator(fit.values, seeds=fresh), tally) for fit in fits])
         rows.append(
             {
                 "model": model.name,

@@ -3,6 +3,8 @@
 import numpy as np
 import pytest
 from designs import trials
+from paper.answers.samples import FOLDS, Sample, fold_of
+from paper.answers.scoring import Likelihood
 from pytest import approx
 from scipy.optimize import minimize
 
@@ -10,8 +12,6 @@ import wordlearn as wl
 from paper.answers import contest, load_samples, simulations
 from paper.answers.entrants import OURS, SPREAD
 from paper.answers.history import FEATURES, alternatives
-from paper.answers.samples import FOLDS, Sample, fold_of
-from paper.answers.scoring import Likelihood
 from wordlearn.experiment import Answer, Condition, Experiment, Person, Trial
 from wordlearn.simulate import Follower
 from wordlearn.simulate.participants import simulated

@@ -45,7 +45,8 @@ def gate(client, tmp_path, monkeypatch):
 
     class Gate(WorkerPlugin):
         def setup(self, worker):
-            from wordlearn.fitting import jobs, search
+            from wordlearn.fitting import basins as search
+            from wordlearn.fitting import jobs
 
             def perform(task, key):
                 name = f"{key} {jobs.label(task)}"

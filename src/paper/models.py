@@ -8,11 +8,11 @@ from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 
 from wordlearn import simulate
+from wordlearn.cache import remembered_each
 from wordlearn.display.marks import colour, short_title
 from wordlearn.display.theme import INK, WIDTH
 from wordlearn.experiment import Condition, Test, Trial
 from wordlearn.fitting import Fit
-from wordlearn.fitting.jobs import remembered_each
 from wordlearn.models import MODELS, Model, Parameter
 
 SPACE = "\N{NO-BREAK SPACE}"

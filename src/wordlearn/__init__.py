@@ -11,7 +11,8 @@ _HOMES = {
     "datasets": "load",
     "models": "MODELS Model Parameter get_model model with_rules",
     "fitting": "Comparison Fit compare cross_validate fit fit_each_condition predict score "
-    "simulate_participants",
+    "predict_answers simulate_participants",
+    "contest": "Contest leaderboard",
     "fitting.groups": "fit_groups",
     "fitting.population": "fit_population",
 }
@@ -25,6 +26,8 @@ if TYPE_CHECKING:
     from wordlearn import simulate as simulate
     from wordlearn import studies as studies
     from wordlearn import vocabulary as vocabulary
+    from wordlearn.contest import Contest as Contest
+    from wordlearn.contest import leaderboard as leaderboard
     from wordlearn.datasets import load as load
     from wordlearn.errors import InputError as InputError
     from wordlearn.experiment import Answer as Answer
@@ -41,6 +44,7 @@ if TYPE_CHECKING:
     from wordlearn.fitting import fit as fit
     from wordlearn.fitting import fit_each_condition as fit_each_condition
     from wordlearn.fitting import predict as predict
+    from wordlearn.fitting import predict_answers as predict_answers
     from wordlearn.fitting import score as score
     from wordlearn.fitting import simulate_participants as simulate_participants
     from wordlearn.fitting.groups import fit_groups as fit_groups

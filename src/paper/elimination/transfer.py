@@ -6,9 +6,9 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from wordlearn.cache import remembered_each
 from wordlearn.experiment import Experiment
 from wordlearn.fitting import Fit
-from wordlearn.fitting.jobs import remembered_each
 from wordlearn.generalization.running import predict_study
 from wordlearn.models import MODELS, Model
 from wordlearn.resampling import bootstrap, bootstrap_ratio

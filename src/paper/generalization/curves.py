@@ -5,9 +5,9 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
+from wordlearn.cache import remembered_each
 from wordlearn.datasets.curves import BLOCKS
 from wordlearn.experiment import Experiment
-from wordlearn.fitting.jobs import remembered_each
 from wordlearn.models import MODELS, Model
 from wordlearn.resampling import bootstrap
 from wordlearn.simulate import accuracies

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
+from wordlearn.cache import remembered_each
 from wordlearn.experiment import Experiment
-from wordlearn.fitting.jobs import remembered_each
 from wordlearn.fitting.scores import score
 from wordlearn.models import Model
 

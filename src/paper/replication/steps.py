@@ -9,10 +9,11 @@ import pandas as pd
 
 from paper.replication import draft, guessing, proposing, scoring, seeding
 from paper.replication.probabilities import RAW
+from wordlearn.cache import remembered_each
 from wordlearn.evidence import Ranking
 from wordlearn.experiment import Experiment
 from wordlearn.fitting.folds import make_folds
-from wordlearn.fitting.jobs import remembered_each, run_tasks
+from wordlearn.fitting.jobs import run_tasks
 from wordlearn.fitting.scores import score
 from wordlearn.fitting.task import Part, Task
 from wordlearn.models import PUBLISHED, Model

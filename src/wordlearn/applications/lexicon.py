@@ -11,11 +11,11 @@ from os import PathLike
 import numpy as np
 import pandas as pd
 
+from wordlearn.cache import remembered_each
 from wordlearn.datasets.corpus import Corpus, load_corpus
 from wordlearn.errors import InputError
 from wordlearn.experiment import Condition, Test
 from wordlearn.fitting.defaults import Settings, settled
-from wordlearn.fitting.jobs import remembered_each
 from wordlearn.models import Model, ModelLike, by_name
 from wordlearn.models.definition import Array
 from wordlearn.simulate import Simulator

@@ -7,7 +7,9 @@ import os
 import sys
 import warnings
 from collections.abc import Sequence
+from functools import cache
 
+from wordlearn import workers
 from wordlearn.cli import data, vocabulary
 from wordlearn.errors import InputError
 
@@ -20,9 +22,10 @@ PURPOSES = {
     "read": "print a log as it was understood",
     "predict": "predict each test item's accuracy",
     "score": "score models on an experiment's results, without fitting",
-    "fit": "fit one model: to everyone, to each group, or with differences between people",
+    "fit": "fit one model, whose parameters may depend on columns or on the person",
     "compare": "fit and cross-validate several models, and rank them",
     "simulate": "write a log of simulated participants",
+    "leaderboard": "score models as the book does, beside the book's own rows",
     "vocabulary": "fit the model of vocabulary growth to word checklists",
 }
 
@@ -33,6 +36,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if arguments is None:  # imports make many objects and little garbage, and exit frees them all
         gc.set_threshold(100_000)
         atexit.register(gc.freeze)
+        workers.end_on_interrupt(_say_interrupted)
     try:
         from wordlearn.cli import commands, output
 
@@ -44,12 +48,17 @@ def main(arguments: Sequence[str] | None = None) -> int:
         print(f"wordlearn: {error}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
-        print("wordlearn: interrupted. Fits that had finished are kept.", file=sys.stderr)
+        _say_interrupted()
         return 130
     except BrokenPipeError:  # the reader, such as `head`, has seen enough
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
     return 0
+
+
+@cache  # said once, whether Python or the watching thread gets there first
+def _say_interrupted() -> None:
+    print("wordlearn: interrupted. Fits that had finished are kept.", file=sys.stderr)
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -61,7 +70,7 @@ def _parser() -> argparse.ArgumentParser:
         name: choice.add_parser(name, help=purpose, description=f"{purpose.capitalize()}.")
         for name, purpose in PURPOSES.items()
     }
-    _, read, predict, score, fit, compare, simulate, checklists = commands.values()
+    _, read, predict, score, fit, compare, simulate, leaderboard, checklists = commands.values()
     for command in predict, fit, simulate:
         command.add_argument("model", metavar="MODEL", help=MODEL)
     for command in score, compare:
@@ -73,15 +82,28 @@ def _parser() -> argparse.ArgumentParser:
     for command in predict, score, fit, compare, simulate:
         _experiment_arguments(command, fits=command in (fit, compare))
     predict.add_argument("--learners", type=int, help="how many learners a stochastic model runs")
+    predict.add_argument(
+        "--show",
+        choices=["items", "answers"],
+        default="items",
+        help="answers: each scored answer's chances, given that person's history",
+    )
+    leaderboard.add_argument("models", nargs="*", metavar="MODEL", help=MODEL)
+    for command in fit, compare, leaderboard:
+        command.add_argument("--refit", action="store_true", help="ignore stored fits")
+        command.add_argument("--scheduler", metavar="ADDRESS", help="fit on this Dask cluster")
     simulate.add_argument(
         "--participants", type=int, required=True, metavar="N", help="how many in each condition"
     )
     _difference_arguments(fit, compare)
-    for command in score, fit, compare:
+    for command in predict, score, fit, compare:
         command.add_argument(
             "--particles", type=int, metavar="N", help="follow hidden guesses with this many"
         )
     compare.add_argument("--folds", type=int, help="how many folds (default: 5, or all there are)")
+    compare.add_argument(
+        "--hold-out", metavar="COLUMN", help="make this column's values the folds, as in laboratory"
+    )
     compare.add_argument("--out", metavar="DIR", help="write tables, fits and a report here")
     compare.add_argument("--overwrite", action="store_true", help="replace earlier results in DIR")
     vocabulary.add_arguments(checklists)
@@ -110,12 +132,9 @@ def _experiment_arguments(command: argparse.ArgumentParser, fits: bool) -> None:
     if fits:
         command.add_argument(
             "--loss",
-            choices=["squared", "binomial", "multinomial", "sequence"],
-            help="what to minimise (default: sequence if people answered during training or had "
-            "their own orders, otherwise squared)",
+            help="squared, binomial, multinomial or sequence (default: sequence if people answered "
+            "during training or had their own orders, otherwise squared)",
         )
-        command.add_argument("--refit", action="store_true", help="ignore stored fits")
-        command.add_argument("--scheduler", metavar="ADDRESS", help="fit on this Dask cluster")
     else:
         command.add_argument(
             "--fit",
@@ -127,14 +146,30 @@ def _experiment_arguments(command: argparse.ArgumentParser, fits: bool) -> None:
 
 
 def _difference_arguments(fit: argparse.ArgumentParser, compare: argparse.ArgumentParser) -> None:
+    for command in fit, compare:
+        command.add_argument(
+            "--formula",
+            action="append",
+            default=[],
+            metavar='"NAME ~ TERMS"',
+            help='let a parameter depend on columns, as in "encoding ~ age + gaze"; '
+            "MODEL.NAME picks one model",
+        )
+    fit.add_argument(
+        "--show",
+        choices=["fit", "estimates"],
+        help="estimates: each parameter and effect with its 95%% interval (the default with "
+        "--formula)",
+    )
+    fit.add_argument("--save", metavar="FILE", help="keep the fit in a new file, for --fit")
     either = fit.add_mutually_exclusive_group()
     either.add_argument(
         "--by",
         metavar="COLUMN",
         help="fit each group apart, with intervals: an attribute of people, or condition",
     )
-    for command in either, compare:
-        command.add_argument(
+    for options in either, compare:
+        options.add_argument(
             "--vary",
             metavar="NAMES",
             help="let parameters differ between people: names with commas between them, or all",

@@ -15,7 +15,7 @@ from wordlearn import workers
 from wordlearn.cli.data import load
 from wordlearn.cli.output import note
 from wordlearn.errors import InputError
-from wordlearn.models import MODELS, SLOW, Model, by_name
+from wordlearn.models import MODELS, SLOW, Model, by_name, unconstrained
 
 CONNECT_SECONDS = 10
 
@@ -26,9 +26,11 @@ def models(options: Namespace) -> pd.DataFrame:
 
 
 def predict(options: Namespace) -> pd.DataFrame:
-    model = wl.get_model(options.model)
+    (model,) = _named([options.model], options).values()
     values = _values({model.name: model}, options)
     data = _load(options, {model.name: model}, values)
+    if options.show == "answers":
+        return wl.predict_answers(model, data, options.seed, **values[model.name])
     return wl.predict(model, data, options.learners, options.seed, **values[model.name])
 
 
@@ -52,55 +54,76 @@ def fit(options: Namespace) -> pd.DataFrame:
     (model,) = _configured([options.model], options)
     if options.people and options.vary is None:
         raise InputError("--people needs --vary, such as --vary all.")
-    if options.vary is not None:
-        return _population(model, options)
-    data, settings = _load(options), (options.loss, options.seed, options.refit)
+    if options.by is not None and (options.formula or options.show or options.save):
+        raise InputError(
+            "--by fits each group apart, so it goes with none of --formula, --show and --save. "
+            f'For one fit, write --formula "all ~ {options.by}".'
+        )
+    if options.save and Path(options.save).expanduser().exists():
+        raise InputError(f"{options.save} already exists. Choose another file for --save.")
+    data, vary = _fitting_data(options, options.by), _vary(options)
+    show = options.show or ("estimates" if options.formula else "fit")
     with _executor(options.scheduler) as executor:
+        settings = options.seed, options.refit, executor
         if options.by is not None:
-            table = wl.fit_groups(model, data, options.by, *settings, executor)
+            table = wl.fit_groups(model, data, options.by, options.loss, *settings)
             _note_bias(table.attrs["bias"])
             return table
-        found = wl.fit(model, data, *settings, executor)
-    _note_fits([found])
-    likelihood = found.minimised != "squared"
-    names = ["model", "loss", "sse", "r", *["bits"] * likelihood]
-    lapse = {"lapse": found.lapse} if likelihood or "lapse" in model.parameters else {}
-    cells = [*((name, getattr(found, name)) for name in names), *(found.parameters | lapse).items()]
-    return pd.DataFrame([[value for _, value in cells]], columns=[name for name, _ in cells])
+        if vary and (options.people or show == "fit"):
+            population = wl.fit_population(model, data, vary, *settings, options.formula)
+            found, table = population.fit, _population(population, options.people)
+        else:
+            found = wl.fit(model, data, options.loss, *settings, options.formula, vary)
+            table = found.estimates if show == "estimates" else _fit_row(found, model)
+    _note_fits([found], intervals=show == "estimates")
+    if options.save:
+        try:
+            found.save(Path(options.save).expanduser())
+        except OSError as error:
+            raise InputError(f"Could not write {options.save}: {error.strerror}.") from None
+    return table
 
 
 def compare(options: Namespace) -> pd.DataFrame:
     from wordlearn.cli import results
+    from wordlearn.fitting.formulas import formulas_for
+    from wordlearn.fitting.losses import SEQUENCE
+    from wordlearn.fitting.population import cross_validate_populations
 
-    chosen = _configured(options.models, options)
-    wanted = None if options.vary is None else _varied(chosen, options)
+    chosen, vary = _configured(options.models, options), _vary(options)
+    if vary:  # refuse a wrong name before any fit
+        formulas_for({model.name: SEQUENCE.with_lapse(model) for model in chosen}, None, vary)
     folder = None if options.out is None else Path(options.out).expanduser()
     if folder:
         results.check(folder, options.overwrite)
-    data = _load(options)
+    data = _fitting_data(options, options.hold_out)
+    loss = "sequence" if vary else options.loss
+    if not options.models:
+        chosen = _quick_enough(chosen, data, loss)
     tested = any(test.accuracy is not None for c in data for test in c.tests)
     with _executor(options.scheduler) as executor:
         comparison = wl.Comparison.run(
             chosen,
             data,
             options.folds,
-            loss="sequence" if wanted else options.loss,
+            loss=loss,
             seed=options.seed,
             refit=options.refit,
             executor=executor,
-            each_condition=bool(folder) and tested and len(data) > 1,
+            each_condition=bool(folder) and tested and len(data) > 1 and not options.formula,
+            formula=options.formula,
+            hold_out=options.hold_out,
+            intervals=bool(folder),
         )
-    table, searches, varied = comparison.table, comparison.searches, None
+        varied = vary and cross_validate_populations(comparison, vary, options.refit, executor)
+    table, searches = comparison.table, comparison.searches
     _note_fits([comparison.fits[name] for name in table["model"]])
     if not comparison.folds:
         note(
             "No cross-validation: it needs conditions with different word schedules and different "
             "people, or each person's answers with a participant column."
         )
-    if wanted:
-        from wordlearn.fitting.population import cross_validate_populations
-
-        varied = cross_validate_populations(comparison, wanted, options.refit)
+    if isinstance(varied, pd.DataFrame):
         sums = varied.groupby("model")[["bits", "answers"]].sum()
         table = table.assign(cv_bits_varied=table["model"].map(sums["bits"] / sums["answers"]))
         searches = pd.concat([searches, varied])
@@ -113,44 +136,61 @@ def compare(options: Namespace) -> pd.DataFrame:
     return table
 
 
-def _population(model: Model, options: Namespace) -> pd.DataFrame:
-    vary = _varied([model], options)[model.name]
-    if options.scheduler:
-        raise InputError("--vary runs on this machine: leave out --scheduler.")
-    found = wl.fit_population(model, _load(options), vary, options.seed, options.refit)
+def leaderboard(options: Namespace) -> pd.DataFrame:
+    with _executor(options.scheduler) as executor:
+        return wl.leaderboard(options.models, options.refit, executor)
+
+
+def _fit_row(found: "wl.Fit", model: Model) -> pd.DataFrame:
+    likelihood = not pd.isna(found.bits)
+    names = ["model", "loss", "sse", "r", *["bits"] * likelihood]
+    values = found.typical if likelihood or "lapse" in model.parameters else found.parameters
+    cells = [*((name, getattr(found, name)) for name in names), *values.items()]
+    return pd.DataFrame([[value for _, value in cells]], columns=[name for name, _ in cells])
+
+
+def _population(found: Any, people: bool) -> pd.DataFrame:
     note(
         f"Bits an answer: {found.bits:.4f} when people differ, and {found.alike.bits:.4f} when "
         "they do not. `compare --vary` tests the gain on held-out people."
     )
-    _note_bias({f"{model.name} when people do not differ": found.alike.bias})
-    if not found.converged:
-        note("The search for the distribution did not converge. Let fewer parameters vary.")
-    return found.people if options.people else found.distribution
+    return found.people if people else found.distribution
 
 
-def _varied(chosen: Sequence[Model], options: Namespace) -> dict[str, list[str] | None]:
-    """For each model that --vary touches, its parameters that are to differ between people."""
+def _vary(options: Namespace) -> list[str] | None:
+    if options.vary is None:
+        return None
     if options.loss not in (None, "sequence"):
         raise InputError(f"--vary needs the sequence loss, not --loss {options.loss}.")
-    if options.vary.strip() == "all":
-        return {model.name: None for model in chosen}
-    from wordlearn.fitting.population import varying
+    return [name.strip() for name in options.vary.split(",")]
 
-    varied: dict[str, Any] = {}
-    for key in options.vary.split(","):
-        name, meant = _meant("--vary", key.strip(), chosen)
-        for model in meant:
-            varied.setdefault(model.name, []).extend(varying(model, name))
-    return varied
+
+def _quick_enough(chosen: list[Model], data: "wl.Experiment", loss: str | None) -> list[Model]:
+    from wordlearn.fitting.losses import get_loss
+
+    suited = wl.fitting.default_models(get_loss(loss, data))
+    if slow := [model.name for model in chosen if unconstrained(model.name) not in suited]:
+        note(
+            f"Left out, as slow to fit to single answers: {', '.join(slow)}. Name them to run them."
+        )
+    return [model for model in chosen if model.name not in slow]
+
+
+def _fitting_data(options: Namespace, column: str | None) -> "wl.Experiment":
+    from wordlearn.fitting.formulas import columns_in
+
+    return load(options, [*columns_in(options.formula), *filter(None, [column])])
 
 
 def _load(
     options: Namespace,
     named: Mapping[str, Model] | None = None,
-    values: Mapping[str, Mapping[str, float]] | None = None,
+    values: Mapping[str, Mapping[str, Any]] | None = None,
 ) -> "wl.Experiment":
     """Read the data and say what was read, and which parameters take their defaults."""
-    data = load(options)
+    entries = [own for given in (values or {}).values() for own in given.values()]
+    formulas = [own["terms"] for own in entries if isinstance(own, dict) and own["terms"]]
+    data = load(options, [name for terms in formulas for name in terms["reference"]])
     if named and values:
         unset = [p for name, m in named.items() for p in m.free if p not in values[name]]
         if unset:
@@ -177,17 +217,18 @@ def _configured(names: Iterable[str], options: Namespace) -> list[Model]:
     return list(named.values())
 
 
-def _values(named: Mapping[str, Model], options: Namespace) -> dict[str, dict[str, float]]:
+def _values(named: Mapping[str, Model], options: Namespace) -> dict[str, dict[str, Any]]:
     """Each model's parameters from --fit, and then from --set."""
-    values: dict[str, dict[str, float]] = {name: {} for name in named}
+    values: dict[str, dict[str, Any]] = {name: {} for name in named}
     for file in options.fit:
         saved = wl.Fit.load(file)
-        if saved.model not in named:
+        name = saved.model if saved.model in named else unconstrained(saved.model)
+        if name not in named:
             raise InputError(f"{file} is a fit of {saved.model}, not of {' or '.join(named)}.")
-        if values[saved.model]:
+        if values[name]:
             raise InputError(f"{file} is a second fit of {saved.model}: give one for each model.")
-        lapses = saved.lapse or saved.minimised != "squared" or "lapse" in named[saved.model].free
-        values[saved.model] = saved.parameters | ({"lapse": saved.lapse} if lapses else {})
+        lapses = saved.lapse or saved.minimised != "squared" or "lapse" in named[name].free
+        values[name] = saved.values if lapses else saved.parameters | saved.formulas
     for key, value in map(_setting, options.set):
         name, meant = _meant("--set", key, list(named.values()))
         if isinstance(value, tuple):
@@ -195,7 +236,7 @@ def _values(named: Mapping[str, Model], options: Namespace) -> dict[str, dict[st
         for model in meant:
             values[model.name][name] = value
     for name, model in named.items():
-        model.check(values[name])
+        model.check({key: own for key, own in values[name].items() if not isinstance(own, dict)})
     return values
 
 
@@ -242,12 +283,11 @@ def _executor(address: str | None) -> Iterator[Executor | None]:
         yield client.get_executor(pure=False)
 
 
-def _note_fits(fits: Sequence["wl.Fit"]) -> None:
-    if bounded := [f"{one.model} ({', '.join(one.at_bound)})" for one in fits if one.at_bound]:
-        note(f"Ended on a bound, which --set NAME=LOW:HIGH moves: {'; '.join(bounded)}.")
-    for one in fits:
-        if not one.converged:
-            note(f"The search for {one.model} did not converge. {one.message}")
+def _note_fits(fits: Sequence["wl.Fit"], intervals: bool = False) -> None:
+    from wordlearn.fitting.notes import doubts
+
+    for doubt in doubts({one.model: one for one in fits}, intervals):
+        note(doubt)
     _note_bias({one.model: one.bias for one in fits})
 
 

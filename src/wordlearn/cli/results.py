@@ -10,7 +10,6 @@ import pandas as pd
 from wordlearn.cli.output import check_folder, for_spreadsheet, write_folder
 from wordlearn.errors import InputError
 from wordlearn.fitting import Comparison, Fit
-from wordlearn.fitting.losses import under
 
 TABLES = [
     "comparison.csv",
@@ -59,10 +58,9 @@ def write(
 
 def _parameters(comparison: Comparison, fits: list[Fit]) -> pd.DataFrame:
     rows = [
-        (fit.model, name, fit.parameters.get(name, fit.lapse), p.low, p.high)
-        + (name in fit.at_bound, fit.converged)
+        (fit.model, name, fit.typical[name], p.low, p.high) + (name in fit.at_bound, fit.converged)
         for fit in fits
-        for name, p in under(comparison.loss, comparison.models[fit.model]).parameters.items()
+        for name, p in comparison.loss.with_lapse(comparison.models[fit.model]).parameters.items()
     ]
     columns = ["model", "parameter", "value", "low", "high", "at_bound", "converged"]
     return pd.DataFrame(rows, columns=columns)

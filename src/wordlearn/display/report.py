@@ -15,7 +15,7 @@ from wordlearn.display.theme import GREY, INK, PEOPLE
 from wordlearn.evidence.checks import Checks, suspects
 from wordlearn.evidence.ranking import Ranking
 from wordlearn.fitting import Comparison, Fit
-from wordlearn.fitting.losses import under
+from wordlearn.fitting.losses import Loss
 from wordlearn.fitting.scores import noise_floor, score
 from wordlearn.models import Model
 from wordlearn.readers import describe
@@ -85,7 +85,7 @@ def report(checks: Checks, varied: pd.DataFrame | None = None) -> str:
             "report.html",
             name=comparison.data.name,
             read=describe(comparison.data),
-            loss=comparison.loss,
+            loss=comparison.loss.name,
             seed=comparison.seed,
             models=models,
             best=comparison.table.iloc[0],
@@ -155,15 +155,15 @@ def _varied(comparison: Comparison, varied: pd.DataFrame) -> pd.DataFrame:
     return table.assign(**{"95% interval": spans(table.pop("low"), table.pop("high"))})
 
 
-def _fit_row(fit: Fit, model: Model, loss: str) -> dict:
-    free, lapse = under(loss, model).free, {"lapse": fit.lapse} if fit.lapse else {}
+def _fit_row(fit: Fit, model: Model, loss: Loss) -> dict:
+    free, lapse = loss.with_lapse(model).free, {"lapse": fit.lapse} if fit.lapse else {}
     values = [
         f"{name}\N{NO-BREAK SPACE}{number(value, '.3g')}"
         + ("*" if name in fit.at_bound else "" if name in free else " (fixed)")
         for name, value in (fit.parameters | lapse).items()
     ]
     row = {"model": fit.model, "loss": fit.loss, "sse": fit.sse, "r": fit.r}
-    if loss != "squared":
+    if loss.likelihood:
         row |= {"bits": fit.bits, "bias": fit.bias or None}
     return row | {"parameters": ", ".join(values) or "none"}
 

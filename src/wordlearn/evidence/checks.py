@@ -59,10 +59,10 @@ class Checks:
         squares = items.assign(predicted=(items["predicted"] - items["observed"]) ** 2)
         table["rmse"] = _pooled(squares, keys[1:])["predicted"] ** 0.5
         bits, data = self.comparison.held_out_bits, self.comparison.data
-        if self.comparison.loss == "squared" or bits.empty:
+        if not self.comparison.loss.likelihood or bits.empty:
             return table
         homes = bits["unit"]
-        if self.comparison.loss == "sequence":
+        if self.comparison.loss.sequential:
             runs = pd.Series({(p.name, c.name): c.name for c in data for p in c.people})
             homes = homes.map(runs.droplevel(1).groupby(level=0).filter(lambda own: len(own) == 1))
         sums = bits.assign(condition=homes).groupby(keys[:2])[["bits", "answers"]].sum()
@@ -118,7 +118,7 @@ class Checks:
         size = max(len(self._people), sum(len(p.trials) for c in data for p in c.people))
         copies = min(20, max(1, SIMULATED // (size * len(fits))))
         for (name, fit), copy in product(fits.items(), range(copies)):
-            model, values = self.comparison.models[name], fit.parameters | {"lapse": fit.lapse}
+            model, values = self.comparison.models[name], fit.values
             rows = answers(simulated(model, data, None, values, 20 * fit.seed + copy))
             tables.append(_in_training(rows)[[*_ITEM, *_MEASURED]].assign(model=name))
         return pd.concat(tables)

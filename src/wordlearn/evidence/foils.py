@@ -10,11 +10,11 @@ import numpy as np
 import pandas as pd
 
 from wordlearn import simulate
+from wordlearn.cache import remembered_each
 from wordlearn.datasets import Source, load
 from wordlearn.errors import InputError
 from wordlearn.experiment import Experiment
 from wordlearn.fitting import fit_models, folds
-from wordlearn.fitting.jobs import remembered_each
 from wordlearn.fitting.losses import choice_counts
 from wordlearn.models import Model, ModelLike, by_name
 from wordlearn.models.definition import Array

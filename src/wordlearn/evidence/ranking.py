@@ -8,12 +8,12 @@ from functools import cached_property
 import pandas as pd
 
 from wordlearn import fitting
-from wordlearn.datasets import Source
+from wordlearn.datasets import Source, load
 from wordlearn.errors import InputError
 from wordlearn.evidence.errors import condition_errors
 from wordlearn.experiment import Experiment
 from wordlearn.fitting.folds import twin_groups
-from wordlearn.fitting.losses import item_weights
+from wordlearn.fitting.losses import get_loss, item_weights
 from wordlearn.models import Model, ModelLike
 from wordlearn.resampling import bootstrap_ratio
 
@@ -49,9 +49,10 @@ class Ranking:
                 f"{comparison.data.name}: a ranking needs conditions of two or more designs, "
                 "or each participant's answers."
             )
-        bits = None if comparison.loss == "squared" else comparison.held_out_bits
+        bits = comparison.held_out_bits if comparison.loss.likelihood else None
         # Binomial and multinomial bits are totalled by condition, whatever was held out.
-        people = comparison.folds[0][0].people and comparison.loss in ("squared", "sequence")
+        by_condition = comparison.loss.likelihood and not comparison.loss.sequential
+        people = comparison.loss.sequential or (comparison.folds[0][0].people and not by_condition)
         unit = "people" if people else "designs"
         return cls(comparison.held_out, dict(comparison.models), comparison.data, bits, unit)
 
@@ -102,6 +103,11 @@ class Ranking:
             if name not in self.models:
                 raise InputError(f"{name!r} is not among the ranked: {', '.join(self.models)}.")
         return self._interval(self._means[first] - self._means[second])
+
+    def by_group(self) -> tuple[pd.DataFrame, pd.Series]:
+        """Each model's total in each of `groups`, and the weights whose sum divides the totals'."""
+        numbers = {name: i for i, names in enumerate(self.groups) for name in names}
+        return self._means.groupby(numbers).sum(), self._weights.groupby(numbers).sum()
 
     def only(self, names: Iterable[str]) -> "Ranking":
         """The ranking among some of the models."""
@@ -242,8 +248,8 @@ def likelihoods(
         By model, best first: held-out `bits` an answer, the `difference` from the best with its
         paired interval from `low` to `high`, and the mean `lapse` rate over folds.
     """
-    if loss == "squared":
-        raise InputError("The likelihoods are binomial, multinomial and sequence, not 'squared'.")
+    if not get_loss(loss, data := load(data)).likelihood:
+        raise InputError(f"The likelihoods are binomial, multinomial and sequence, not {loss!r}.")
     comparison = fitting.Comparison.run(models, data, loss=loss, whole=False)
     table = Ranking.of(comparison).table
     columns = {"cv_bits": "bits", "difference": "difference"}

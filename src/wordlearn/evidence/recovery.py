@@ -23,9 +23,11 @@ from wordlearn.evidence import ceiling
 from wordlearn.experiment import Experiment
 from wordlearn.fitting.calls import fit_models
 from wordlearn.fitting.defaults import Settings, settled
-from wordlearn.fitting.losses import default_loss, has_results, item_weights, under
-from wordlearn.fitting.population import Marginal
+from wordlearn.fitting.effort import settle
+from wordlearn.fitting.losses import Loss, get_loss, item_weights
+from wordlearn.fitting.objective import Objective
 from wordlearn.fitting.predicting import SCORING_LAPSE
+from wordlearn.fitting.regression import Regression
 from wordlearn.fitting.survey import survey
 from wordlearn.models import Model, ModelLike, by_name, get_model
 from wordlearn.models.definition import Array
@@ -43,7 +45,7 @@ class _Study(NamedTuple):
     data: Experiment
     people: bool
     participants: int | None
-    loss: str
+    loss: Loss
     samples: int
     seed: int
 
@@ -173,9 +175,9 @@ def _plan(
     if samples < 1 or seed < 0:
         raise InputError(f"samples must be 1 or more and seed 0 or more, not {samples} and {seed}.")
     data = load(source)
-    loss, given = default_loss(data), dict(given or {})
-    answered = has_results(loss, data)
-    people = participants is not None or loss == "sequence" or not answered
+    loss, given = get_loss(None, data), dict(given or {})
+    answered = loss.has_results(data)
+    people = participants is not None or loss.sequential or not answered
     remedy = "Say how many people each condition has, as in participants=30."
     if participants is None and not answered and len(data.participants) < 2:
         raise InputError(f"{data.name} has no results to take a sample size from. {remedy}")
@@ -187,20 +189,21 @@ def _plan(
     if people:
         name, model = next(iter(models.items()))
         pilot = simulated(model, data, participants, centres[name])
-        if not has_results(loss := default_loss(pilot), pilot):
+        loss = get_loss(None, pilot)
+        if not loss.has_results(pilot):
             raise InputError(f"{data.name} asks for no answer, in training or at test.")
     truths = []
     for name, model in models.items():
-        lapse = {"lapse": SCORING_LAPSE} if "lapse" in under(loss, model).free else {}
-        truths.append((under(loss, model), lapse | centres[name]))
+        lapse = {"lapse": SCORING_LAPSE} if "lapse" in loss.with_lapse(model).free else {}
+        truths.append((loss.with_lapse(model), lapse | centres[name]))
     return _Study(data, people, participants, loss, samples, seed), truths
 
 
-def _fitted(models: dict[str, Model], data: Experiment, loss: str) -> list[Fitted]:
-    chosen = [under(loss, model) for model in models.values()]
+def _fitted(models: dict[str, Model], data: Experiment, loss: Loss) -> list[Fitted]:
+    chosen = [loss.with_lapse(model) for model in models.values()]
     return [
-        (model, one.parameters | ({"lapse": one.lapse} if "lapse" in model.parameters else {}))
-        for model, one in zip(chosen, fit_models(chosen, data, loss), strict=True)
+        (model, {name: one.values[name] for name in model.parameters})
+        for model, one in zip(chosen, fit_models(chosen, data, loss.name), strict=True)
     ]
 
 
@@ -210,8 +213,8 @@ def _parameters(fitted: Fitted, study: _Study) -> pd.DataFrame:
     sets = pd.DataFrame(centre | {name: truths[name] for name in model.free})
     runs = (study.sample(model, values, i + 1) for i, values in enumerate(sets.to_dict("records")))
     usable = np.arange(samples)
-    if study.loss == "sequence":
-        found = pd.DataFrame(_climb(fitted, Marginal(model, run, (), seed)) for run in runs)
+    if study.loss.sequential:
+        found = pd.DataFrame(_climb(fitted, run, study) for run in runs)
     else:
         if study.people:
             data, results = study.sample(*fitted, 0), np.array(list(map(_accuracies, runs)))
@@ -248,15 +251,15 @@ def _from_noise(true: str, mean: pd.DataFrame, fitted: Fitted, study: _Study) ->
 def _from_people(true: Fitted, starts: Sequence[Fitted], study: _Study) -> pd.DataFrame:
     """Each sample is scored at the fits to the one before it."""
     runs = (study.sample(*true, number) for number in range(1, study.samples + 2))
-    if study.loss == "sequence":
+    if study.loss.sequential:
         bits = np.empty((len(starts), study.samples))
         fits: list[dict[str, float]] = []
         for number, run in enumerate(runs):
-            marginals = [Marginal(model, run, (), study.seed) for model, _ in starts]
             for i, values in enumerate(fits):
-                follower = marginals[i].follower
+                follower = simulate.Follower(starts[i][0], run)
                 bits[i, number - 1] = follower.bits(follower(values, seeds=study.seed))[0]
-            fits = list(map(_climb, starts, marginals)) if number < study.samples else []
+            if number < study.samples:
+                fits = [_climb(start, run, study) for start in starts]
         samples = range(study.samples)
         tables = [pd.DataFrame({"sample": samples, "loss": b, "confined": False}) for b in bits]
     else:
@@ -268,9 +271,13 @@ def _from_people(true: Fitted, starts: Sequence[Fitted], study: _Study) -> pd.Da
     )
 
 
-def _climb(start: Fitted, marginal: Marginal) -> dict[str, float]:
-    values = marginal.values(marginal.maximise(start[1])[0].location[None])
-    return {name: float(value[0]) for name, value in values.items()}
+def _climb(start: Fitted, data: Experiment, study: _Study) -> dict[str, float]:
+    (model, values), rng = start, np.random.default_rng(study.seed)
+    regression = Regression(model, {})
+    position = np.array([parameter.place(values[name]) for name, parameter in model.free.items()])
+    if model.free:
+        position = settle(Objective(regression, data, study.loss), position, False, rng).position
+    return regression.typical(position)
 
 
 def _squared(fitted: Fitted, data: Experiment, results: Array, others: Array) -> pd.DataFrame:

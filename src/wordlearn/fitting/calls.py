@@ -8,6 +8,7 @@ import pandas as pd
 from wordlearn.datasets import Source
 from wordlearn.errors import InputError
 from wordlearn.fitting.comparison import ALONE, Comparison
+from wordlearn.fitting.formulas import FormulaLike, Vary
 from wordlearn.fitting.result import Fit
 from wordlearn.models import ModelLike
 
@@ -19,8 +20,10 @@ def fit(
     seed: int = 0,
     refit: bool = False,
     executor: Executor | None = None,
+    formula: FormulaLike = None,
+    vary: Vary = None,
 ) -> Fit:
-    """Fit one set of parameters to all conditions and people.
+    """Fit a model to all conditions and people, with intervals if five or more gave answers.
 
     Parameters
     ----------
@@ -38,12 +41,20 @@ def fit(
         Whether to ignore a stored fit.
     executor
         Where to run, such as on a Dask cluster. By default, on this machine's cores.
+    formula
+        One or several, such as "encoding ~ age + gaze". Parameters with none are shared.
+    vary
+        The parameters in which each person has a deviation of her own, or "all".
 
     Returns
     -------
     Fit
     """
-    return fit_models([model], data, loss, seed, refit, executor)[0]
+    settings = loss, seed, refit, executor
+    run = Comparison.run(
+        [model], data, None, 0, *settings, formula=formula, vary=vary, intervals=True
+    )
+    return next(iter(run.fits.values()))
 
 
 def fit_models(
@@ -54,7 +65,7 @@ def fit_models(
     refit: bool = False,
     executor: Executor | None = None,
 ) -> list[Fit]:
-    """`fit` for several models at once."""
+    """`fit` for several models at once, with no intervals."""
     return list(Comparison.run(models, data, None, 0, loss, seed, refit, executor).fits.values())
 
 
@@ -127,6 +138,8 @@ def compare(
     refit: bool = False,
     executor: Executor | None = None,
     loss: str | None = None,
+    formula: FormulaLike = None,
+    hold_out: str | None = None,
 ) -> pd.DataFrame:
     """Fit and cross-validate models, and rank them.
 
@@ -140,6 +153,10 @@ def compare(
         How many: by default 5, or as many as there can be. They hold out twin groups of
         conditions if there are five or more, and otherwise people, where those are known.
         Under "sequence" they always hold out people.
+    formula
+        As in `fit`. Each applies to every model that has the parameter, or to MODEL.NAME.
+    hold_out
+        A column, such as "laboratory", whose values are the folds.
 
     Returns
     -------
@@ -147,4 +164,7 @@ def compare(
         model, loss, sse and r, then the same when held out (cv_loss, cv_sse, cv_r), best first.
         A likelihood adds bits and cv_bits, which sets the order.
     """
-    return Comparison.run(models, data, folds, 1, loss, seed, refit, executor).table
+    settings = loss, seed, refit, executor
+    return Comparison.run(
+        models, data, folds, 1, *settings, formula=formula, hold_out=hold_out
+    ).table

@@ -1,9 +1,9 @@
 """Models fitted to an experiment, to each fold's remainder and to each condition, in one run."""
 
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import Executor
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -13,17 +13,19 @@ import pandas as pd
 from wordlearn.datasets import Source, load
 from wordlearn.errors import InputError
 from wordlearn.experiment import Experiment
-from wordlearn.fitting.folds import held_out_parts
-from wordlearn.fitting.jobs import run_tasks
-from wordlearn.fitting.losses import default_loss, has_results, make_loss, owners
-from wordlearn.fitting.result import Fit
+from wordlearn.fitting.folds import held_out_parts, parts_by_column
+from wordlearn.fitting.formulas import FormulaLike, Formulas, Vary, columns_in, formulas_for
+from wordlearn.fitting.jobs import run_intervals, run_tasks
+from wordlearn.fitting.losses import SEQUENCE, Loss, get_loss
+from wordlearn.fitting.result import ESTIMATES, Fit
 from wordlearn.fitting.scores import score
 from wordlearn.fitting.task import EVERYTHING, Part, Task
-from wordlearn.models import Model, ModelLike, by_name
+from wordlearn.models import MODELS, Model, ModelLike, by_name
 
 ITEM = ["condition", "word", "target", "predicted", "observed", "n", "people"]
 SEARCH = ["converged", "at_bound", "objective", "lapse"]
 WHOLE, ALONE = -1, -2  # in place of a split's number
+SLOW_ON_ANSWERS = ("minerva", "reinforcement")
 
 Done = Sequence[tuple[Part, dict[str, Any]]]
 
@@ -34,10 +36,12 @@ class Comparison:
 
     data: Experiment
     models: dict[str, Model] = field(repr=False)
-    loss: str
+    loss: Loss
     seed: int
     folds: list[list[Part]] = field(repr=False)  # for each split, the parts held out
+    formulas: dict[str, Formulas] = field(repr=False)  # by model
     records: dict[tuple[str, int], Done] = field(repr=False)  # by model and split
+    intervals: dict[str, dict[str, list]] = field(default_factory=dict, repr=False)  # by model
 
     @classmethod
     def run(
@@ -46,23 +50,31 @@ class Comparison:
         data: Source = "example",
         folds: int | None = None,
         splits: int | Iterable[int] = 1,
-        loss: str | None = None,
+        loss: str | Loss | None = None,
         seed: int = 0,
         refit: bool = False,
         executor: Executor | None = None,
         each_condition: bool = False,
         whole: bool = True,
+        formula: FormulaLike = None,
+        vary: Vary | Mapping[str, Vary] = None,
+        hold_out: str | None = None,
+        intervals: bool = False,
     ) -> "Comparison":
         """Make the fits that are not stored, on all cores.
 
         Parameters
         ----------
-        models, data, folds, loss, seed, refit, executor
+        models, data, folds, loss, seed, refit, executor, formula, hold_out
             As in `compare`.
         splits
             How many divisions into folds to make, or the seed of each. With 0, none.
         each_condition, whole
             Whether to fit each condition alone, and all the data together.
+        vary
+            As in `fit`, or that for each model by name.
+        intervals
+            Whether each fit to all the data gets its `estimates`.
 
         Returns
         -------
@@ -70,27 +82,80 @@ class Comparison:
         """
         if seed < 0:
             raise InputError(f"The seed must be 0 or more, not {seed}.")
-        named, data = by_name(models), load(data)
-        make_loss(loss := loss or default_loss(data), data)  # refused here, not in a worker
+        formula = [formula] if isinstance(formula, str) else list(formula or ())
+        data = load(data, keep=[*columns_in(formula), *filter(None, [hold_out])])
+        loss = get_loss(loss or (SEQUENCE if vary else None), data)
+        named = by_name(models or default_models(loss))
+        if vary and not loss.sequential:
+            raise InputError(
+                f"Parameters can vary between people under the sequence loss, not {loss}."
+            )
+        loss.check(data)  # refused here, not in a worker
+        fitted = {name: loss.with_lapse(model) for name, model in named.items()}
+        formulas = formulas_for(fitted, formula, vary)
         seeds = range(splits) if isinstance(splits, int) else splits
-        divisions = list(filter(None, (held_out_parts(data, loss, folds, s) for s in seeds)))
+        if hold_out is None:
+            divisions = list(filter(None, (held_out_parts(data, loss, folds, s) for s in seeds)))
+        elif folds is None:
+            divisions = [parts_by_column(data, loss, hold_out)]
+        else:
+            raise InputError(
+                f"The folds are the values of {hold_out!r}, so give no number of them."
+            )
         parts = [(WHOLE, EVERYTHING, EVERYTHING)] * whole
-        parts += [(s, p.rest(data), p) for s, division in enumerate(divisions) for p in division]
         for c in data if each_condition else ():
-            if has_results(loss, Experiment("", (c,))):
+            if loss.has_results(Experiment("", (c,))):
                 parts.append((ALONE, Part((c.name,)), Part((c.name,))))
-        tasks = [Task(m, data, *part[1:], loss, seed) for m in named.values() for part in parts]
+        done = cls(data, named, loss, seed, divisions, formulas, {})._fitted(parts, refit, executor)
+        if not (intervals and whole):
+            return done
+        tasks = [done._task(name, EVERYTHING, EVERYTHING) for name in named]
+        records = [done.records[name, WHOLE][0][1] for name in done.fits]
+        found = run_intervals(tasks, records, refit, executor)
+        return replace(done, intervals=dict(zip(named, found, strict=True)))
+
+    def varied(
+        self, vary: Vary | Mapping[str, Vary], refit: bool = False, executor: Executor | None = None
+    ) -> "Comparison":
+        """The same folds fitted with people's deviations, for the models that `vary` names."""
+        if not (self.loss.sequential and self.folds):
+            raise InputError(
+                "To let people differ, a comparison needs the sequence loss and folds."
+            )
+        fitted = {name: self.loss.with_lapse(model) for name, model in self.models.items()}
+        wanted = formulas_for(fitted, None, vary)
+        formulas = {
+            name: self.formulas[name]._replace(vary=own.vary) for name, own in wanted.items() if own
+        }
+        models = {name: self.models[name] for name in formulas}
+        other = replace(self, models=models, formulas=formulas, intervals={})
+        return other._fitted([], refit, executor)
+
+    def _fitted(
+        self, others: list[tuple[int, Part, Part]], refit: bool, executor: Executor | None
+    ) -> "Comparison":
+        """With the records of every fold, and of these other training and scored parts."""
+        parts = others + [
+            (split, part.rest(self.data), part)
+            for split, division in enumerate(self.folds)
+            for part in division
+        ]
+        tasks = [self._task(name, *part[1:]) for name in self.models for part in parts]
         found = iter(run_tasks(tasks, refit, executor))
         records: dict[tuple[str, int], Any] = {}
-        for name in named:
+        for name in self.models:
             for split, _, scored in parts:
                 records.setdefault((name, split), []).append((scored, next(found)))
-        return cls(data, named, loss, seed, divisions, records)
+        return replace(self, records=records)
+
+    def _task(self, name: str, training: Part, scored: Part) -> Task:
+        model, formulas = self.models[name], self.formulas[name]
+        return Task(model, self.data, training, scored, self.loss, self.seed, formulas)
 
     @cached_property
     def table(self) -> pd.DataFrame:
         """Each model's scores on all the data and when held out, over all splits, best first."""
-        rows, likelihood = [], self.loss != "squared"
+        rows, likelihood = [], self.loss.likelihood
         for name, fit in self.fits.items():
             row = {"model": name, "loss": fit.loss, "sse": fit.sse, "r": fit.r, "bits": fit.bits}
             splits = [self.records[name, split] for split in range(len(self.folds))]
@@ -109,6 +174,12 @@ class Comparison:
     def fits(self) -> dict[str, Fit]:
         """Each model's fit to all the data."""
         return {name: self._fit(name, self.records[name, WHOLE][0][1]) for name in self.models}
+
+    @cached_property
+    def estimates(self) -> pd.DataFrame:
+        """Every model's `Fit.estimates`, if the comparison was run with `intervals`."""
+        tables = [self._estimates(name).assign(model=name) for name in self.intervals]  # type: ignore[union-attr]
+        return _stacked(tables, ["model", *ESTIMATES])
 
     @cached_property
     def held_out(self) -> pd.DataFrame:
@@ -146,6 +217,7 @@ class Comparison:
             for fold, (_, record) in enumerate(done, start=1)
         ]
         columns = ["model", "split", "fold", *SEARCH, "message", "bias", "parameters"]
+        columns += ["held_back", "formulas", "training"]
         return pd.DataFrame(rows, columns=columns)
 
     @cached_property
@@ -174,15 +246,23 @@ class Comparison:
         if table["predicted"].isna().any() or np.isnan(record["objective"]):
             raise InputError(f"{name} diverges at its best parameters: narrow its bounds.")
         kept = ["parameters", *SEARCH, "message", "evaluations", "bias"]
+        kept += ["formulas", "held_back"]
         outcome: dict[str, Any] = {key: record[key] for key in kept} | score(table)
         return Fit(
             model=name,
             **outcome,
-            minimised=self.loss,
+            minimised=self.loss.name,
             seed=self.seed,
             predictions=as_listed(table, self.data),
-            bits=np.nan if self.loss == "squared" else record["objective"] / np.log(2),
+            bits=record["objective"] / np.log(2) if self.loss.likelihood else np.nan,
+            estimates=self._estimates(name),
         )
+
+    def _estimates(self, name: str) -> pd.DataFrame | None:
+        if name not in self.intervals:
+            return None
+        table = pd.DataFrame(self.intervals[name], columns=ESTIMATES)
+        return table.astype(dict.fromkeys(ESTIMATES[2:], float))
 
     def _pooled(self, name: str, done: Done) -> pd.DataFrame:
         """Each item's prediction, averaged over the parts by the answers that each holds."""
@@ -231,7 +311,7 @@ class Comparison:
             for fold, (part, record) in enumerate(done, start=1)
             if "bits" in record
             for unit in zip(
-                owners(self.loss, part.of(self.data))[0],
+                self.loss.units(part.of(self.data)),
                 record["bits"],
                 record["answers"],
                 strict=True,
@@ -239,6 +319,11 @@ class Comparison:
             if unit[2]
         ]
         return pd.DataFrame(rows, columns=["fold", "unit", "bits", "answers"])
+
+
+def default_models(loss: Loss) -> list[str]:
+    """The built-in models, less those whose likelihood of single answers is slow to get right."""
+    return [name for name in MODELS if not (loss.sequential and name in SLOW_ON_ANSWERS)]
 
 
 def as_listed(table: pd.DataFrame, data: Experiment) -> pd.DataFrame:

@@ -6,13 +6,13 @@ from typing import Any, TypeAlias
 
 from wordlearn.cache import digest, key_of
 from wordlearn.errors import InputError
-from wordlearn.files import DATA, replacing
+from wordlearn.files import GENERATED, replacing
 from wordlearn.fitting.comparison import Comparison
 from wordlearn.models import Model, ModelLike, get_model
 
-FILE = DATA / "parameters.json"
+FILE = GENERATED / "parameters.json"
 
-Settings: TypeAlias = Mapping[str, Mapping[str, float]] | None  # by the model's name
+Settings: TypeAlias = Mapping[str, Mapping[str, Any]] | None  # by the model's name
 
 
 def benchmark_parameters(model: ModelLike) -> dict[str, float]:
@@ -26,9 +26,9 @@ def benchmark_parameters(model: ModelLike) -> dict[str, float]:
     return Comparison.run([model], "benchmark", splits=0).fits[model.name].parameters
 
 
-def completed(model: Model, values: Mapping[str, float]) -> dict[str, float]:
+def completed(model: Model, values: Mapping[str, Any]) -> dict[str, Any]:
     """The values given, and the model's defaults for the rest."""
-    model.check(values)
+    model.check({name: own for name, own in values.items() if not isinstance(own, Mapping)})
     complete = model.free.keys() <= values.keys()
     return dict(values) if complete else benchmark_parameters(model) | dict(values)
 

@@ -7,7 +7,8 @@ import numpy as np
 
 from wordlearn.errors import InputError
 from wordlearn.experiment import Experiment, Trial
-from wordlearn.fitting.losses import has_results, individual_answers
+from wordlearn.fitting.columns import people_by
+from wordlearn.fitting.losses import SQUARED, Loss, individual_answers
 from wordlearn.fitting.task import Part
 
 FOLDS = 5
@@ -58,15 +59,15 @@ def make_folds(experiment: Experiment, folds: int, split: int = 0) -> list[tuple
 
 
 def held_out_parts(
-    data: Experiment, loss: str = "squared", folds: int | None = None, split: int = 0
+    data: Experiment, loss: Loss = SQUARED, folds: int | None = None, split: int = 0
 ) -> list[Part]:
     """The part that each fold holds out, or none if nothing can be.
 
     Folds are over twin groups where there are five or more. With fewer, and known participants,
     they are over people, as they always are under `sequence`.
     """
-    data = data.select(c.name for c in data if has_results(loss, Experiment("", (c,))))
-    groups = 0 if loss == "sequence" else len(twin_groups(data))
+    data = data.select(c.name for c in data if loss.has_results(Experiment("", (c,))))
+    groups = 0 if loss.sequential else len(twin_groups(data))
     if groups < FOLDS and (people := _people(data, loss)):
         folds = min(FOLDS, len(people)) if folds is None else folds
         _require(folds, len(people), data, "that is its number of people")
@@ -81,9 +82,34 @@ def held_out_parts(
     return list(map(Part, make_folds(data, min(FOLDS, groups) if folds is None else folds, split)))
 
 
-def _people(data: Experiment, loss: str) -> list[str]:
+def parts_by_column(data: Experiment, loss: Loss, heading: str) -> list[Part]:
+    """A part for each value of a column that describes people, or else conditions."""
+    members = people_by(data, heading)
+    if "" in members:
+        c, person = members[""][0]
+        raise InputError(f"{data.name}: {person.name or c.name!r} has no {heading!r} to hold out.")
+    people = [tuple(dict.fromkeys(p.name for _, p in runs)) for runs in members.values()]
+    conditions = [tuple(dict.fromkeys(c.name for c, _ in runs)) for runs in members.values()]
+    of_people = all(c.people for c in data) and sum(map(len, people)) == len(data.participants)
+    of_conditions = sum(map(len, conditions)) == len(data)
+    if of_people and (loss.sequential or not of_conditions):
+        parts = [Part(people=tuple(sorted(names))) for names in people]
+    elif of_conditions:
+        parts = list(map(Part, conditions))
+    else:
+        raise InputError(
+            f"{data.name}: to be held out, {heading!r} must have one value for each person, or "
+            "one for each condition."
+        )
+    parts = [part for part in parts if loss.has_results(part.of(data))]
+    if len(parts) < 2:
+        raise InputError(f"{data.name} has results for only one value of {heading!r}.")
+    return parts
+
+
+def _people(data: Experiment, loss: Loss) -> list[str]:
     """Those whose answers the loss reads, if there are two or more and all are known."""
-    if loss == "sequence":
+    if loss.sequential:
         people = [p for p, n in zip(data.participants, individual_answers(data), strict=True) if n]
     elif all(c.responses for c in data):
         answered = {response.participant for c in data for response in c.responses}

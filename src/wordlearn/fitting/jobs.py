@@ -2,15 +2,15 @@
 
 from collections.abc import Sequence
 from concurrent.futures import Executor
+from importlib import import_module
 from typing import Any
 
-from wordlearn.cache import Shelf, digest, of_module, remembered_each
+from wordlearn.cache import Shelf, digest, key_of, of_module
 from wordlearn.cache.shelf import stored_or_computed
-from wordlearn.fitting.losses import engine_for, under
 from wordlearn.fitting.task import EVERYTHING, Task
 from wordlearn.workers import Job
 
-__all__ = ["Task", "remembered_each", "run_tasks"]
+INTERVALS = "wordlearn.fitting.intervals"
 
 
 def run_tasks(
@@ -20,18 +20,31 @@ def run_tasks(
     shelves: dict[tuple, tuple[Shelf, bool]] = {}
     wanted = []
     for task in tasks:
-        model, data = task.model, task.data
-        if (place := (id(model), id(data), task.loss)) not in shelves:
-            ours, fitted = model.built_in, under(task.loss, model)
-            code = fitted.key if ours else engine_for(task.loss, fitted, data).behaviour()
-            key = digest(of_module("wordlearn.fitting.search"), code, data.key, task.loss)
-            shelves[place] = Shelf(f"{model.name} {task.loss}", key), ours
+        if (place := (id(task.model), id(task.data), task.loss, task.formulas)) not in shelves:
+            name = f"{task.model.name} {task.loss}"
+            shelves[place] = Shelf(name, _key(task, task.search)), task.model.built_in
         shelf, ours = shelves[place]
         wanted.append((shelf, label(task), Job(perform, (task, shelf.key), shelf.key, ours)))
     # The longest go first, so that no core is left waiting for one at the end.
     order = sorted(range(len(tasks)), key=lambda i: -len(tasks[i].model.free))
     records = stored_or_computed([wanted[i] for i in order], refit, executor)
     return [record for _, record in sorted(zip(order, records, strict=True))]
+
+
+def run_intervals(
+    tasks: Sequence[Task],
+    records: Sequence[dict[str, Any]],
+    refit: bool = False,
+    executor: Executor | None = None,
+) -> list[dict[str, list]]:
+    """The estimates and intervals of each task's finished fit."""
+    wanted = []
+    for task, record in zip(tasks, records, strict=True):
+        shelf = Shelf(f"{task.model.name} intervals", _key(task, INTERVALS))
+        name = f"{label(task)}; {digest(key_of(record['position']))}"
+        job = Job(_intervals, (task, record["position"]), shelf.key, task.model.built_in)
+        wanted.append((shelf, name, job))
+    return stored_or_computed(wanted, refit, executor)
 
 
 def label(task: Task) -> str:
@@ -41,6 +54,22 @@ def label(task: Task) -> str:
 
 
 def perform(task: Task, key: str) -> dict[str, Any]:
-    from wordlearn.fitting import search  # SciPy is slow to import, and stored fits need none
+    # SciPy is slow to import, and stored fits need none.
+    return import_module(task.search).perform(task, key)
 
-    return search.perform(task, key)
+
+def _intervals(task: Task, position: list[float]) -> dict[str, list]:
+    return import_module(INTERVALS).estimates(task, position)
+
+
+def _key(task: Task, module: str) -> str:
+    model, data = task.fitted_model, task.data
+    if model.built_in:
+        code = model.key
+    elif task.formulas.terms:  # such a model can differ only where its parameters change
+        from wordlearn.fitting.record import behaviour
+
+        code = behaviour(task)
+    else:
+        code = task.loss.engine(model, data).behaviour()
+    return digest(of_module(module), code, data.key, task.loss.name, *task.formulas)

@@ -1,9 +1,10 @@
-"""What a fit minimises. Each loss maps rows of a model's output to one number a row."""
+"""What a fit minimises. A loss compares rows of a model's probabilities with what people did."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Mapping
+from dataclasses import dataclass
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -13,51 +14,237 @@ from wordlearn.experiment import Experiment
 from wordlearn.models.definition import LAPSE, Array, Model
 from wordlearn.simulate import Follower, Simulator
 
-LOSSES = ("squared", "binomial", "multinomial", "sequence")
-WORST = 1e6  # for parameters at which a model diverges
+WORST = 1e6  # the loss at parameters where a model diverges
+LEAST_CHANCE = 1e-12
+
+Engine = Simulator | Follower
 
 
-class Loss(NamedTuple):
-    """A sum of `terms`, one for each column of the output, over a `total`.
+class Tally(NamedTuple):
+    """What people did, by column of a model's output: how many gave that answer, and how many not.
 
-    Under a likelihood, terms are in nats, and each covers that many `answers`.
+    A reported loss is the sum over columns divided by `total`. Each column covers some `answers`
+    and belongs to one of the `units`, which are people or conditions.
     """
 
-    terms: Callable[[Array], Array]
+    hits: Array
+    misses: Array
+    answers: Array
     total: float
-    answers: Array | None = None
-
-    def of(self, rows: Array) -> Array:
-        return self.terms(rows).sum(axis=1) / self.total
+    units: list[str]
+    unit_of: Array
 
 
-def default_loss(data: Experiment) -> str:
-    """`sequence` where people answered in training or had orders of their own, else `squared`."""
-    own_orders = any(p.trials != c.trials for c in data for p in c.people if c.responses)
-    trained = any(a.choice and a.scored for c in data for p in c.people for a in p.answers)
-    return "sequence" if own_orders or trained else "squared"
+class Answers(NamedTuple):
+    """The same tally with an entry for each answer: its column, its person, and whether it hit."""
+
+    column: Array
+    person: Array
+    hit: Array
 
 
-def under(loss: str, model: Model) -> Model:
-    """The model as that loss fits it: a likelihood fits a lapse rate too, unless one is set."""
-    unset = loss != "squared" and "lapse" not in model.parameters
-    return model.with_parameters(lapse=LAPSE) if unset else model
+@dataclass(frozen=True)
+class Loss:
+    """By default, the negative log-likelihood of each test answer being right or wrong, in nats.
+
+    A loss overrides what differs from that, and is listed in `LOSSES`.
+    """
+
+    name: ClassVar[str]
+    likelihood: ClassVar[bool] = True  # it is reported in bits, and fits a lapse rate
+    sequential: ClassVar[bool] = False  # it follows each person's own answers
+    nats: ClassVar[float] = 1.0  # roughly, the log-likelihood in one unit of the summed terms
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def key(self) -> str:
+        return self.name
+
+    def terms(self, chances: Array, tally: Tally) -> Array:
+        """Each column's part of the loss."""
+        return tally.hits * _surprise(chances) + tally.misses * _surprise(1 - chances)
+
+    def derivatives(self, chances: Array, hit: bool | Array) -> tuple[Array, Array]:
+        """The slope of one answer's term in its column's chance, and its curvature."""
+        slope = np.where(hit, -1, 1) / np.where(hit, chances, 1 - chances).clip(LEAST_CHANCE)
+        return slope, slope**2
+
+    def of(self, chances: Array, tally: Tally) -> Array:
+        """The loss of each row of chances, as it is reported."""
+        losses = self.terms(chances, tally).sum(axis=1) / tally.total
+        return np.where(np.isfinite(losses), losses, WORST)
+
+    def with_lapse(self, model: Model) -> Model:
+        """The model as this loss fits it: a likelihood fits a lapse rate too, unless one is set."""
+        if self.likelihood and "lapse" not in model.parameters:
+            return model.with_parameters(lapse=LAPSE)
+        return model
+
+    def engine(self, model: Model, data: Experiment) -> Engine:
+        return Simulator(model, data)
+
+    def chances(self, engine: Any, values: Mapping[str, Any], learners: int, seeds: Any) -> Array:
+        """The engine's probabilities, with a row for each parameter set."""
+        return engine(values, learners, seeds)
+
+    def units(self, data: Experiment) -> list[str]:
+        """The people or the conditions by which a likelihood is totalled."""
+        return list(data.participants) if self.sequential else [c.name for c in data]
+
+    def has_results(self, data: Experiment) -> bool:
+        return any(test.accuracy is not None for condition in data for test in condition.tests)
+
+    def check(self, data: Experiment) -> None:
+        """Refuse data that this loss cannot fit."""
+        self.tally(data)
+
+    def tally(self, data: Experiment, engine: Any = None) -> Tally:
+        items = self._items(data)
+        n = items["n"].where(items["observed"].notna(), 0).to_numpy()
+        if np.isnan(n).any():
+            raise InputError(f"{data.name}: a {self} loss needs n for every accuracy.")
+        right = n * items["observed"].fillna(0).to_numpy()
+        return Tally(right, n - right, n, n.sum(), *_conditions(data))
+
+    def answers(self, data: Experiment, engine: Any) -> Answers | None:
+        """Who gave each answer, unless some results are nobody's in particular."""
+        if any(c.sample_size and not c.responses for c in data):
+            return None
+        number = {name: i for i, name in enumerate(data.participants)}
+        rows, first = [], 0
+        for c in data:
+            rows += [(first + r.test, number[r.participant], r.correct) for r in c.responses]
+            first += len(c.tests)
+        return Answers(*np.array(rows, int).reshape(-1, 3).T)
+
+    def _items(self, data: Experiment) -> pd.DataFrame:
+        items = data.items()
+        if items["observed"].isna().all() and individual_answers(data).any():
+            raise InputError(
+                f"{data.name} has answers in training only, and a {self} loss needs test items. "
+                "Use the sequence loss."
+            )
+        item_weights(items)  # refuses results that cannot be weighed
+        return items
 
 
-def engine_for(loss: str, model: Model, data: Experiment) -> Simulator | Follower:
-    """What gives the rows that the loss reads."""
-    if loss == "sequence":
+class Binomial(Loss):
+    name = "binomial"
+
+
+class Squared(Loss):
+    """The squared error in each item's accuracy, with every answer counting once."""
+
+    name = "squared"
+    likelihood = False
+    nats = 2.0  # an answer's variance is at most 1/4
+
+    def terms(self, chances: Array, tally: Tally) -> Array:
+        observed = tally.hits / np.where(tally.answers > 0, tally.answers, 1)
+        return (chances - observed) ** 2 * tally.answers
+
+    def derivatives(self, chances: Array, hit: bool | Array) -> tuple[Array, Array]:
+        return 2 * (chances - hit), np.full(len(chances), 2.0)
+
+    def tally(self, data: Experiment, engine: Any = None) -> Tally:
+        items = self._items(data)
+        n = items["n"].fillna(1).where(items["observed"].notna(), 0).to_numpy()
+        right = n * items["observed"].fillna(0).to_numpy()
+        return Tally(right, n - right, n, n.sum() / item_weights(items).sum(), *_conditions(data))
+
+
+class Multinomial(Loss):
+    """The negative log-likelihood of the object chosen in each test."""
+
+    name = "multinomial"
+
+    def terms(self, chances: Array, tally: Tally) -> Array:
+        return tally.hits * _surprise(chances)
+
+    def engine(self, model: Model, data: Experiment) -> Engine:
+        return Simulator(model, data, whole=True)
+
+    def tally(self, data: Experiment, engine: Any = None) -> Tally:
+        sizes = self._items(data)["alternatives"].to_numpy(int)
+        if not (counts := choice_counts(data)).any():
+            raise InputError(f"{data.name}: a {self} loss needs the object that each person chose.")
+        names, numbers = _conditions(data)
+        return Tally(counts, 0 * counts, counts, counts.sum(), names, np.repeat(numbers, sizes))
+
+    def answers(self, data: Experiment, engine: Any) -> Answers | None:
+        number = {name: i for i, name in enumerate(data.participants)}
+        firsts = iter(np.cumsum([0, *engine.sizes]).tolist())
+        rows = []
+        for c in data:
+            columns = [next(firsts) for _ in c.tests]
+            for r in c.responses:
+                if r.choice in (offered := c.tests[r.test].alternatives):
+                    column = columns[r.test] + offered.index(r.choice)
+                    rows.append((column, number[r.participant], True))
+        return Answers(*np.array(rows, int).T)
+
+
+class Sequential(Loss):
+    """The negative log-likelihood of every answer, given the person's earlier ones.
+
+    A column is a test answer, or all the answers on one training trial.
+    """
+
+    name = "sequence"
+    sequential = True
+
+    def terms(self, chances: Array, tally: Tally) -> Array:
+        return -np.log(chances)
+
+    def derivatives(self, chances: Array, hit: bool | Array) -> tuple[Array, Array]:
+        slope = -1 / np.maximum(chances, 1e-100)  # many words on a trial can be very unlikely
+        return slope, slope**2
+
+    def engine(self, model: Model, data: Experiment) -> Engine:
         return Follower(model, data)
-    return Simulator(model, data, whole=loss == "multinomial")
+
+    def chances(self, engine: Any, values: Mapping[str, Any], learners: int, seeds: Any) -> Array:
+        return np.exp(engine.log_probabilities(values, learners, seeds))
+
+    def has_results(self, data: Experiment) -> bool:
+        return bool(individual_answers(data).any())
+
+    def check(self, data: Experiment) -> None:
+        if not self.has_results(data):
+            raise InputError(f"{data.name}: a sequence loss needs each participant's answers.")
+
+    def tally(self, data: Experiment, engine: Any = None) -> Tally:
+        answers, people = engine.events["answers"], engine.events["person"]
+        hits, names = np.ones(len(answers)), list(data.participants)
+        n = answers.to_numpy(float)
+        return Tally(hits, 0 * hits, n, n.sum(), names, people.to_numpy(int))
+
+    def answers(self, data: Experiment, engine: Any) -> Answers | None:
+        people = engine.events["person"].to_numpy(int)
+        return Answers(np.arange(len(people)), people, np.ones(len(people), int))
 
 
-def owners(loss: str, data: Experiment) -> tuple[list[str], Array]:
-    """The names of the people or conditions behind the columns, and each column's number there."""
-    if loss == "sequence":
-        return list(data.participants), np.arange(len(data.participants))
-    numbers = np.repeat(np.arange(len(data)), [len(condition.tests) for condition in data])
-    sizes = data.items()["alternatives"].to_numpy(int) if loss == "multinomial" else 1
-    return [condition.name for condition in data], np.repeat(numbers, sizes)
+SQUARED, SEQUENCE = Squared(), Sequential()
+LOSSES = {loss.name: loss for loss in (SQUARED, Binomial(), Multinomial(), SEQUENCE)}
+
+
+def get_loss(which: str | Loss | None, data: Experiment) -> Loss:
+    """The loss of that name.
+
+    By default it is `sequence` where people answered in training or had orders of their own, and
+    otherwise `squared`.
+    """
+    if isinstance(which, Loss):
+        return which
+    if which is None:
+        own_orders = any(p.trials != c.trials for c in data for p in c.people if c.responses)
+        trained = any(a.choice and a.scored for c in data for p in c.people for a in p.answers)
+        return SEQUENCE if own_orders or trained else SQUARED
+    if which not in LOSSES:
+        raise InputError(f"There is no loss {which!r}. The losses: {', '.join(LOSSES)}.")
+    return LOSSES[which]
 
 
 def item_weights(items: pd.DataFrame) -> Array:
@@ -80,6 +267,7 @@ def item_weights(items: pd.DataFrame) -> Array:
     return np.where(scored, n, 0) / sizes.sum()
 
 
+@lru_cache(64)
 def individual_answers(data: Experiment) -> Array:
     """How many scored answers each participant gave."""
     counts: Counter[str] = Counter()
@@ -87,43 +275,6 @@ def individual_answers(data: Experiment) -> Array:
         counts[person.name] += sum(a.scored and a.choice is not None for a in person.answers)
         counts[person.name] += sum(r.correct is not None for r in person.responses)
     return np.array([counts[name] for name in data.participants], float)
-
-
-def has_results(loss: str, data: Experiment) -> bool:
-    if loss == "sequence":
-        return bool(individual_answers(data).any())
-    return any(test.accuracy is not None for condition in data for test in condition.tests)
-
-
-@lru_cache(16)
-def make_loss(name: str, data: Experiment) -> Loss:
-    """The weighted squared error, or a negative log-likelihood for each answer."""
-    if name not in LOSSES:
-        raise InputError(f"There is no loss {name!r}. The losses: {', '.join(LOSSES)}.")
-    if name == "sequence":
-        if not (answers := individual_answers(data)).any():
-            raise InputError(f"{data.name}: a sequence loss needs each participant's answers.")
-        return Loss(np.negative, answers.sum(), answers)
-    items = data.items()
-    if items["observed"].isna().all() and individual_answers(data).any():
-        raise InputError(
-            f"{data.name} has answers in training only, and a {name} loss needs test items. "
-            "Use the sequence loss."
-        )
-    weights, observed = item_weights(items), items["observed"].fillna(0).to_numpy()
-    if name == "squared":
-        return Loss(lambda predicted: (predicted - observed) ** 2 * weights, 1.0)
-    if name == "binomial":
-        n = items["n"].where(weights > 0, 0).to_numpy()
-        if np.isnan(n).any():
-            raise InputError(f"{data.name}: a binomial loss needs n for every accuracy.")
-        right, wrong = n * observed, n * (1 - observed)
-        return Loss(lambda q: right * _surprise(q) + wrong * _surprise(1 - q), n.sum(), n)
-    if not (counts := choice_counts(data)).any():
-        raise InputError(
-            f"{data.name}: a multinomial loss needs the object that each person chose."
-        )
-    return Loss(lambda predicted: counts * _surprise(predicted), counts.sum(), counts)
 
 
 def choice_counts(data: Experiment) -> Array:
@@ -137,5 +288,11 @@ def choice_counts(data: Experiment) -> Array:
     return np.array(counts, float)
 
 
+def _conditions(data: Experiment) -> tuple[list[str], Array]:
+    """The conditions' names, and each item's place among them."""
+    numbers = np.repeat(np.arange(len(data)), [len(condition.tests) for condition in data])
+    return [condition.name for condition in data], numbers
+
+
 def _surprise(chances: Array) -> Array:
-    return -np.log(np.maximum(chances, 1e-12))
+    return -np.log(np.maximum(chances, LEAST_CHANCE))

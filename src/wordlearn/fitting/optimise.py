@@ -7,7 +7,6 @@ import numpy as np
 from scipy.optimize import minimize
 
 from wordlearn.calculus import value_and_slopes
-from wordlearn.fitting.surrogate import smooth
 from wordlearn.models.definition import Array
 
 DESCENTS = 4  # if they all end at the same loss, the surface is taken to have one basin
@@ -17,7 +16,7 @@ EVOLUTIONS = 12
 GENERATIONS = 200
 TOLERANCE = 0.002  # losses that differ by this share are the same
 
-Objective = Callable[[Array], Array]
+Function = Callable[[Array], Array]
 
 
 class Optimum(NamedTuple):
@@ -25,10 +24,12 @@ class Optimum(NamedTuple):
     converged: bool
     message: str
     evaluations: int
+    pressed: Array | None = None  # if known, where moving a bound would lower the loss
+    loss: float | None = None  # if known, on the training part
 
 
 def minimise(
-    objective: Objective, ranked: Array, rng: np.random.Generator, steps: Sequence[float] = ()
+    objective: Function, ranked: Array, rng: np.random.Generator, steps: Sequence[float] = ()
 ) -> Optimum:
     """Search from the surveyed points in `ranked`, which has the best first.
 
@@ -48,7 +49,7 @@ def minimise(
     def reached() -> int:
         return sum(loss <= _level_with(min(ends)[0]) for loss, _ in ends)
 
-    ends = list(map(settle, _spread_out(ranked)))
+    ends = list(map(settle, spread_out(ranked, DESCENTS)))
     if reached() == len(ends):
         return Optimum(np.array(min(ends)[1]), True, "Every descent reached the same loss.", count)
     ends, size = [min(ends)], max(16, 12 * d)  # descents share the widest basin, so count as one
@@ -64,41 +65,8 @@ def minimise(
     return Optimum(np.array(min(ends)[1]), False, message, count)
 
 
-def narrow_down(
-    objective: Objective, points: Array, losses: Array, rng: np.random.Generator
-) -> Optimum:
-    """Minimise a noisy loss, by drawing ever closer clouds shaped like the best points so far.
-
-    A cloud stays wide along a plateau, where a box would shrink before it found the way off.
-    """
-    d, surveyed = points.shape[1], len(points)
-    size, kept = max(32, 8 * d), 8 + 4 * d
-    for turn in range(6 + d):
-        best = losses.argsort()[: 3 * kept]
-        elite = points[best[:kept]]
-        shape = np.linalg.cholesky(np.atleast_2d(np.cov(elite.T)) + 1e-5 * np.eye(d))
-        round_ = np.linalg.inv(shape).T  # to coordinates in which the cloud is a ball
-        surrogate = smooth(points[best] @ round_, np.minimum(losses[best], 1e3)[:, None])
-        position = descend(
-            lambda x, f=surrogate, to=round_: f(x @ to)[:, 0],  # type: ignore[misc]
-            (elite[0] + elite.mean(axis=0)) / 2,
-            np.maximum(elite.min(axis=0) - elite.std(axis=0), 0),
-            np.minimum(elite.max(axis=0) + elite.std(axis=0), 1),
-        )[1]
-        # Smoothing saw only the best points, and may have led over a cliff.
-        if objective(position[None])[0] > _level_with(losses[best[kept - 1]], 2):
-            position = elite[0]
-        settled = losses[best[kept - 1]] <= _level_with(losses[best[0]], 1 + d / 8)
-        if (settled and turn > 1) or turn == 5 + d:
-            break
-        cloud = (position + 1.2 * rng.standard_normal((size, d)) @ shape.T).clip(0, 1)
-        points, losses = np.vstack([points, cloud]), np.append(losses, objective(cloud))
-    message = "The best points agreed." if settled else "The best points still differed in loss."
-    return Optimum(position, bool(settled), message, len(points) - surveyed)
-
-
 def descend(
-    objective: Objective, position: Array, low: Array | float = 0, high: Array | float = 1
+    objective: Function, position: Array, low: Array | float = 0, high: Array | float = 1
 ) -> tuple[float, Array]:
     """The loss and the position at the bottom of the basin."""
 
@@ -112,9 +80,7 @@ def descend(
     return float(losses.min()), found if losses[0] < losses[1] else position
 
 
-def evolve(
-    objective: Objective, population: Array, rng: np.random.Generator, known: float
-) -> Array:
+def evolve(objective: Function, population: Array, rng: np.random.Generator, known: float) -> Array:
     """The best member after differential evolution, which may stop on finding the `known` loss.
 
     A generation here is one call of the objective and a few of NumPy, unlike SciPy's.
@@ -143,16 +109,17 @@ def _level_with(loss: float, margin: float = 1) -> float:
     return loss + margin * (TOLERANCE * abs(loss) + 1e-6)
 
 
-def _spread_out(ranked: Array) -> list[Array]:
+def spread_out(ranked: Array, most: int) -> list[Array]:
+    """The first of these points that lie well apart."""
     starts: list[Array] = []
-    while len(starts) < DESCENTS and len(ranked):
+    while len(starts) < most and len(ranked):
         starts.append(ranked[0])
         ranked = ranked[np.abs(ranked - ranked[0]).max(axis=1) >= APART]
     return starts
 
 
 def _descend_in_steps(
-    objective: Objective, start: Array, steps: Sequence[float]
+    objective: Function, start: Array, steps: Sequence[float]
 ) -> tuple[float, Array]:
     """No slope leads from one whole number to the next, so descend from the neighbours too."""
     loss, position = descend(objective, start)

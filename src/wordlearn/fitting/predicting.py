@@ -1,19 +1,19 @@
 """What models say at given parameters, with nothing fitted."""
 
 from collections.abc import Iterable, Mapping
+from typing import Any
 
 import pandas as pd
 
 from wordlearn.datasets import Source, load
 from wordlearn.errors import InputError
 from wordlearn.experiment import Experiment
-from wordlearn.fitting import scores
+from wordlearn.fitting import evaluation, scores
 from wordlearn.fitting.comparison import as_listed
 from wordlearn.fitting.defaults import Settings, completed, settled
-from wordlearn.fitting.losses import has_results
+from wordlearn.fitting.losses import SEQUENCE, SQUARED
+from wordlearn.fitting.regression import Regression
 from wordlearn.models import Model, ModelLike, by_name, get_model
-from wordlearn.simulate import Follower, accuracies
-from wordlearn.simulate.participants import simulated, training_accuracies
 
 SCORING_LAPSE = 0.05  # where none is given: with none at all, one slip makes a person impossible
 
@@ -24,7 +24,7 @@ def predict(
     data: Source = "example",
     learners: int | None = None,
     seed: int = 0,
-    **parameters: float,
+    **parameters: Any,
 ) -> pd.DataFrame:
     """Predict the accuracy on every item.
 
@@ -37,7 +37,7 @@ def predict(
     learners, seed
         How many learners a stochastic model averages, and their seed.
     **parameters
-        Values by name, ``lapse`` included. The others take the model's defaults.
+        Values by name, ``lapse`` included, or a fit's `values`. The others take their defaults.
 
     Returns
     -------
@@ -45,14 +45,38 @@ def predict(
         condition, word, target, predicted and observed, averaged over the people who were asked.
         In a log with no tests, the items are the words and targets of training.
     """
-    model, data = get_model(model), load(data)
-    values = completed(model, parameters)
+    regression, position = _at(get_model(model), parameters)
+    data = load(data, keep=regression.headings)
     if any(condition.tests for condition in data):
-        predicted = accuracies(model, data, values, learners, seed)
+        predicted = evaluation.accuracies(regression, position, data, learners, seed)
         table = as_listed(data.items().assign(predicted=predicted), data)
     else:
-        table = training_accuracies(model, data, values, learners, seed)
+        table = evaluation.in_training(regression, position, data, learners, seed)
     return table[["condition", "word", "target", "predicted", "observed"]]
+
+
+def predict_answers(
+    model: ModelLike, /, data: Source = "example", seed: int = 0, **parameters: Any
+) -> pd.DataFrame:
+    """Each scored answer's chances, given that person's earlier trials and training answers.
+
+    Parameters
+    ----------
+    model, data, seed, **parameters
+        As in `predict`.
+
+    Returns
+    -------
+    DataFrame
+        participant, condition, trial, word, response and target; the chance of the response and
+        of the target, `p_response` and `p_target`; and the `phase`. A person's trials count
+        from 1, and her tests go on from her last trial, in the condition's order.
+    """
+    regression, position = _at(get_model(model), parameters)
+    data = load(data, keep=regression.headings)
+    if not SEQUENCE.has_results(data):
+        raise InputError(f"{data.name} has no participant's own answers to predict.")
+    return evaluation.by_answer(regression, position, data, seed)
 
 
 def score(
@@ -82,7 +106,7 @@ def score(
         ``attrs["bias"]`` has, by model, about how many of those bits are due to particles.
     """
     named, data = by_name(models), load(data)  # type: ignore[arg-type]
-    if not (has_results("squared", data) or has_results("sequence", data)):
+    if not (SQUARED.has_results(data) or SEQUENCE.has_results(data)):
         raise InputError("No test has a result, so this design can be predicted but not scored.")
     values = settled(named, parameters)
     rows = [{"model": name, **_scores(m, data, values[name], seed)} for name, m in named.items()]
@@ -98,7 +122,7 @@ def simulate_participants(
     participants: int | None = None,
     seed: int = 0,
     keep: Iterable[str] | float = (),
-    **parameters: float,
+    **parameters: Any,
 ) -> pd.DataFrame:
     """Simulate the people of an experiment.
 
@@ -128,22 +152,23 @@ def simulate_participants(
     if not isinstance(keep, Iterable):  # the value of a model's parameter of that name
         parameters["keep"] = keep
         keep = ()
-    people = simulated(
-        model, load(data, keep=keep), participants, completed(model, parameters), seed
-    )
-    return as_log(people, keep)
+    regression, position = _at(model, parameters)
+    design = load(data, keep=[*keep, *regression.headings])
+    return as_log(evaluation.people(regression, position, design, participants, seed), keep)
 
 
-def _scores(model: Model, data: Experiment, values: Mapping[str, float], seed: int) -> dict:
+def _at(model: Model, parameters: Mapping[str, Any]) -> tuple[Regression, Any]:
+    return Regression.restore(model, completed(model, parameters))
+
+
+def _scores(model: Model, data: Experiment, values: Mapping[str, Any], seed: int) -> dict:
     found: dict[str, float] = {}
-    if has_results("squared", data):
-        predicted = accuracies(model, data, values, seed=seed)
+    if SQUARED.has_results(data):
+        predicted = evaluation.accuracies(*_at(model, values), data, seed=seed)
         found |= scores.score(data.items().assign(predicted=predicted))
-    if has_results("sequence", data):
+    if SEQUENCE.has_results(data):
         fixed = model.parameters.get("lapse")
         values = {"lapse": fixed.low if fixed else SCORING_LAPSE, **values}
-        follower = Follower(model, data)
-        follower.checked(values, 1, seed)
-        nats, found["bias"] = follower.refined(values, seed)
-        found["bits"] = float(follower.bits(nats))
+        totals = evaluation.losses(*_at(model, values), data, SEQUENCE, seed, checked=True)
+        found |= {"bits": totals.bits.sum() / totals.answers.sum(), "bias": totals.bias}
     return found

@@ -4,6 +4,7 @@ import json
 from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,8 @@ import pandas as pd
 from wordlearn.errors import InputError
 from wordlearn.files import replacing
 
-FORMAT = 1
+PLAIN_FORMAT, FORMAT = 1, 2  # the second has formulas, without which it would predict wrongly
+ESTIMATES = ["parameter", "term", "estimate", "low", "high"]
 _NUMBERS = {"predicted", "observed", "n", "people"}
 _SCORES = ("loss", "sse", "r", "bits", "bias")
 
@@ -23,6 +25,10 @@ class Fit:
     `loss`, `sse` and `r` measure squared error whatever was minimised. `minimised` names the
     loss that was, `objective` is its value, and `lapse` is the lapse rate. A likelihood also gives
     `bits` an answer, of which about `bias` are due to the limited number of particles.
+
+    A parameter in `formulas` depends on columns or on the person, and its entry in `parameters` is
+    the median person's, at the columns' reference. `estimates` has 95% intervals, where they were
+    computed. `held_back` names those of `at_bound` for which a wider range could fit better.
     """
 
     model: str
@@ -41,11 +47,31 @@ class Fit:
     predictions: pd.DataFrame = field(repr=False, compare=False)
     bits: float = field(default=np.nan, repr=False, compare=False)
     bias: float = field(default=0.0, repr=False, compare=False)
+    formulas: dict[str, dict[str, Any]] = field(default_factory=dict, repr=False)
+    held_back: list[str] = field(default_factory=list, repr=False, compare=False)
+    estimates: pd.DataFrame | None = field(default=None, repr=False, compare=False)
+
+    @property
+    def values(self) -> dict[str, Any]:
+        """Every value that `predict`, `score` and `simulate_participants` take, lapse included.
+
+        A parameter that is not shared has its entry in `formulas`, in place of a number.
+        """
+        return self.typical | self.formulas
+
+    @property
+    def typical(self) -> dict[str, float]:
+        """The `parameters` and the `lapse`."""
+        return self.parameters | {"lapse": self.lapse}
 
     def to_json(self) -> str:
         """The text of its file, with null for a missing number."""
         table = self.predictions.astype(object).where(self.predictions.notna(), None)
-        record = {"format": FORMAT, **vars(self), "predictions": table.to_dict("list")}
+        version = FORMAT if self.formulas else PLAIN_FORMAT
+        record = {"format": version, **vars(self), "predictions": table.to_dict("list")}
+        if self.estimates is not None:  # JSON has no number for an open end
+            cells = self.estimates.astype(object).replace({np.inf: "inf", -np.inf: "-inf"})
+            record["estimates"] = cells.astype(object).where(cells.notna(), None).to_dict("list")
         record |= {name: None for name in _SCORES if pd.isna(record[name])}
         return json.dumps(record, indent=1, ensure_ascii=False) + "\n"
 
@@ -59,8 +85,11 @@ class Fit:
         """The fit that `save` wrote to `path`."""
         try:
             record = json.loads(Path(path).read_text("utf8"))
-            if (version := record.pop("format")) != FORMAT:
-                raise ValueError(f"its format is {version}, and this release reads {FORMAT}")
+            if (version := record.pop("format")) not in (PLAIN_FORMAT, FORMAT):
+                raise ValueError(f"its format is {version}, and this release reads up to {FORMAT}")
+            if record.get("estimates"):
+                numbers = dict.fromkeys(ESTIMATES[2:], float)
+                record["estimates"] = pd.DataFrame(record["estimates"]).astype(numbers)
             table = pd.DataFrame(record["predictions"])
             table = table.astype(dict.fromkeys(_NUMBERS & set(table), float))
             record |= {name: np.nan for name in _SCORES if record.get(name, 0) is None}

@@ -1,138 +1,125 @@
-"""One fit: a search from the best points of the survey, and then a fresh, full simulation."""
+"""The search for people's own answers, and for any fit with formulas.
+
+It finds the basins with one set of parameters for everyone, climbs the best, and then lets the
+formulas in. Nothing outside the training part is ever scored, so no start can leak.
+"""
 
 from typing import Any
 
 import numpy as np
 
-from wordlearn.fitting.losses import WORST, Loss, engine_for, has_results, make_loss, owners, under
-from wordlearn.fitting.optimise import Objective, Optimum, descend, minimise, narrow_down
-from wordlearn.fitting.surrogate import smooth
-from wordlearn.fitting.survey import Survey, scatter, simulate_at, survey
-from wordlearn.fitting.task import Task
+from wordlearn.experiment import Experiment
+from wordlearn.fitting import basins
+from wordlearn.fitting.climbing import Summit, best_step, climb, new_seed
+from wordlearn.fitting.effort import FEWEST, ladder, settle, tolerance
+from wordlearn.fitting.losses import individual_answers
+from wordlearn.fitting.objective import FARTHEST, Objective
+from wordlearn.fitting.optimise import Optimum
+from wordlearn.fitting.record import record
+from wordlearn.fitting.regression import SPREADS, Regression
+from wordlearn.fitting.starts import FIRST_SPREAD, FIRST_STEPS, summits
+from wordlearn.fitting.task import EVERYTHING, Part, Task
 from wordlearn.models.definition import Array
-from wordlearn.simulate import Follower, Simulator
 
-NEAR = 0.002  # of a parameter's range: this close to a bound counts as on it
-GAIN = 0.003  # the share of the loss for which a box is worth moving
-BOX_EFFORT = 1 / 4  # of a stochastic model's usual learners, for each box
+PILOT = 1500  # answers: enough to tell where the basins are
+PRESSING = 1.0  # nats that a wider range must promise, before we say so
+BAD = 0.002  # nats an answer still to be gained, at which a search has not converged
 
 
 def perform(task: Task, key: str | None = None) -> dict[str, Any]:
     """The fit as plain data. Tasks with one `key` have one model and experiment."""
-    own, task = task.model.parameters, task._replace(model=under(task.loss, task.model))
-    model, optimum = task.model, search(task, key)
-    values = {name: float(value[0]) for name, value in model.at(optimum.position[None]).items()}
-    at_bound = [
-        name
-        for (name, parameter), x in zip(model.free.items(), optimum.position, strict=True)
-        if min(x, 1 - x) < NEAR or values[name] in (parameter.low, parameter.high)
-    ]
-    lapse = values.get("lapse", 0.0)
-    return {
-        "parameters": {name: values[name] for name in own},
-        "lapse": lapse,
-        "converged": optimum.converged,
-        "at_bound": at_bound,
-        "message": optimum.message,
-        "evaluations": optimum.evaluations,
-        **evaluate(task, values, lapse),
-    }
-
-
-def evaluate(task: Task, parameters: dict[str, float], lapse: float) -> dict[str, Any]:
-    """Accuracies in the scored part and, if it has results, the task's loss there.
-
-    A likelihood is also given by `unit`, which is the person or the condition.
-    """
-    scored, values = task.scored.of(task.data), {**parameters, "lapse": lapse}
-    predicted = (
-        Simulator(task.model, scored)(values, seeds=task.seed) if len(scored.items()) else None
-    )
-    found: dict[str, Any] = {"objective": None, "bias": 0.0}
-    found["predicted"] = [] if predicted is None else predicted[0].round(9).tolist()
-    if not has_results(task.loss, scored):
-        return found
-    loss, engine = make_loss(task.loss, scored), engine_for(task.loss, task.model, scored)
-    if isinstance(engine, Follower):
-        nats, found["bias"] = engine.refined(values, task.seed)
-        rows = nats[None]
-    else:
-        rows = engine(values, seeds=task.seed) if engine.whole or predicted is None else predicted
-    found["objective"] = float(loss.of(rows)[0])
-    if loss.answers is not None:
-        names, numbers = owners(task.loss, scored)
-        bits = np.bincount(numbers, loss.terms(rows)[0], len(names)) / np.log(2)
-        answers = np.bincount(numbers, loss.answers, len(names))
-        found |= {"bits": bits.round(6).tolist(), "answers": answers.tolist()}
-    return found
-
-
-def search(task: Task, key: str | None = None) -> Optimum:
-    """Minimise the loss on the training part. The rest lends only its design, to the survey."""
-    model, training = task.model, task.training.of(task.data)
-    loss, rng = make_loss(task.loss, training), np.random.default_rng(task.seed)
+    model, training = task.fitted_model, task.training.of(task.data)
+    regression = Regression.of(model, task.formulas, task.data)
     if not model.free:
-        return Optimum(np.empty(0), True, "Nothing to fit.", 0)
-    start, engine = _surveyed(task, key), engine_for(task.loss, model, training)
-    # In parts, since a loss makes several copies of what it is given.
-    losses = np.concatenate([_losses(loss, rows) for rows in np.array_split(start.predictions, 8)])
-    ranked = start.positions[np.argsort(losses, kind="stable")]
-    if not engine.stochastic:
-        steps = [p.integer / (p.high + 1 - p.low) for p in model.free.values()]
-        return minimise(lambda x: _losses(loss, engine(model.at(x))), ranked, rng, steps)
-    if start.surrogate is not None:
-        rough = minimise(_through(start.surrogate, loss), ranked, rng)
-        del start  # the boxes need its room
-        return _close_in(engine, loss, rough, rng)
-
-    def noisy(positions: Array) -> Array:
-        return _losses(loss, simulate_at(engine, positions, BOX_EFFORT, rng))
-
-    return narrow_down(noisy, start.positions, losses, rng)
-
-
-def _surveyed(task: Task, key: str | None) -> Survey:
-    """The training part's columns of the whole experiment's survey, wherever they lie apart."""
-    data, training = task.data, task.training.of(task.data)
-    names = owners(task.loss, training)[0]
-    if task.loss == "sequence" and task.training.conditions is not None:
-        outside = task.training.rest(data).of(data).participants
-        if not set(outside).isdisjoint(names):
-            return survey(task.model, training, task.loss, task.seed)
-    return survey(task.model, data, task.loss, task.seed, key).of(names)
+        return record(task, regression, Optimum(np.empty(0), True, "Nothing to fit.", 0))
+    rng, precise = np.random.default_rng(task.seed), task.training == EVERYTHING
+    objective = Objective(regression, training, task.loss)
+    if task.loss.sequential:
+        shared = Objective(Regression(model, {}), training, task.loss)
+        start, evaluations = _best_basin(shared, training, precise, rng)
+    else:
+        start, _, _, evaluations, *_ = basins.search(task, key)
+    if task.formulas:
+        start = _with_formulas(objective, start, precise, rng)
+    summit = _in_whole_numbers(objective, settle(objective, start, precise, rng), rng)
+    everything = np.ones(len(start), bool)
+    left = best_step(objective, summit.local, everything, 1.0)[1]
+    converged = bool(summit.converged or left < BAD * objective.tally.answers.sum())
+    message = "No step promised a gain." if converged else "The loss was still falling."
+    evaluations += summit.evaluations
+    loss = summit.nats / (task.loss.nats * objective.tally.total)
+    pressed = _pressed(objective, summit)
+    optimum = Optimum(summit.position, converged, message, evaluations, pressed, loss)
+    return record(task, regression, optimum)
 
 
-def _losses(loss: Loss, rows: Array) -> Array:
-    values = loss.of(rows)
-    return np.where(np.isfinite(values), values, WORST)
+def _best_basin(
+    objective: Objective, data: Experiment, precise: bool, rng: np.random.Generator
+) -> tuple[Array, int]:
+    """Climb from several surveyed points on a few people. All the people then judge the ends."""
+    few = min(FEWEST, objective.learners)
+    pilot = Objective(objective.regression, _pilot(data), objective.loss)
+    ends = summits(pilot.with_effort(few, 1), precise, rng)
+    judge = objective.with_effort(4 * few if precise else few, 1)
+    best = _best_of([end.position for end in ends], judge, rng)
+    return best, sum(end.evaluations for end in ends)
 
 
-def _through(surrogate: Objective, loss: Loss) -> Objective:
-    least = 0 if loss.answers is None else 1e-3  # smoothing must not make an answer impossible
-    return lambda x: _losses(loss, surrogate(x).clip(least, 1 - least))
+def _best_of(positions: list[Array], objective: Objective, rng: np.random.Generator) -> Array:
+    return positions[
+        objective.total(objective.chances(np.array(positions), new_seed(rng))).argmin()
+    ]
 
 
-def _close_in(
-    engine: Simulator | Follower, loss: Loss, rough: Optimum, rng: np.random.Generator
-) -> Optimum:
-    """Simulate in ever smaller boxes around the optimum, smoothing afresh each time."""
-    position, d = rough.position, len(rough.position)
-    points, rows = np.empty((0, d)), np.empty((0, engine.width))
-    radii = list(np.geomspace(0.15, 0.04, max(3, d - 3)))
-    for _ in range(3 * len(radii)):
-        low, high = np.maximum(position - radii[0], 0), np.minimum(position + radii[0], 1)
-        cloud = low + (high - low) * scatter(16 if d < 3 else 32 if d < 6 else 64, d, rng)
-        points = np.vstack([points, cloud])
-        rows = np.vstack([rows, simulate_at(engine, cloud, BOX_EFFORT, rng)])
-        nearby = (abs(points - position) <= 1.5 * radii[0]).all(axis=1)
-        losses = _through(smooth(points[nearby], rows[nearby]), loss)
-        before, (after, position) = losses(position[None])[0], descend(losses, position, low, high)
-        walled = ((position <= low) & (low > 0)) | ((position >= high) & (high < 1))
-        # While the box's wall holds back a real gain, the box moves on without shrinking.
-        if not (walled.any() and before - after > GAIN * before):
-            radii.pop(0)
-        if not radii:
-            message = "The optimum settled within the smallest box of simulations."
-            return Optimum(position, True, message, rough.evaluations + len(points))
-    message = "The optimum was still moving when the simulations ran out."
-    return Optimum(position, False, message, rough.evaluations + len(points))
+def _pilot(data: Experiment) -> Experiment:
+    """Evenly spaced people, with about `PILOT` answers among them."""
+    answers = individual_answers(data)
+    if answers.sum() < 1.5 * PILOT:
+        return data
+    people = np.array(data.participants)[answers > 0]
+    wanted = min(len(people), max(10, round(len(people) * PILOT / answers.sum())))
+    chosen = np.linspace(0, len(people) - 1, wanted).round().astype(int)
+    return Part(people=tuple(people[chosen].tolist())).of(data)
+
+
+def _with_formulas(
+    objective: Objective, shared: Array, precise: bool, rng: np.random.Generator
+) -> Array:
+    """Start a little inside the bounds, where effects have a slope, unless that ends up worse."""
+    rough, regression = ladder(objective, precise=False)[0][0], objective.regression
+    inside = regression.start(shared, objective.design, FARTHEST / 2, FIRST_SPREAD)
+    nested = regression.start(shared, objective.design, FARTHEST, SPREADS[0])
+    ends = [climb(rough, inside, tolerance(rough, precise=False), rng, steps=FIRST_STEPS)]
+    if not (objective.noisy or regression.vary):  # effects can favour another basin
+        ends += summits(rough, precise, rng)
+    return _best_of([*(end.position for end in ends), nested], rough, rng)
+
+
+def _in_whole_numbers(objective: Objective, summit: Summit, rng: np.random.Generator) -> Summit:
+    """No slope leads from one whole number to the next, so climb from the neighbours too."""
+    if not (held := objective.whole_numbers).any():
+        return summit
+    rung, enough = ladder(objective, precise=False)[0][-1], tolerance(objective, precise=True)
+    best = climb(rung, summit.position, enough, rng, held)
+    for j in np.flatnonzero(held):
+        parameter = objective.model.parameters[objective.regression.coordinates[j].parameter]
+        unit = (np.arange(len(held)) == j) / (parameter.high + 1 - parameter.low)
+        for move in (unit, -unit):
+            while (
+                found := climb(rung, best.position + move, enough, rng, held)
+            ).nats < best.nats - 0.01:
+                best = found
+    return best._replace(evaluations=summit.evaluations + best.evaluations)
+
+
+def _pressed(objective: Objective, summit: Summit) -> Array:
+    """Where the slope beyond a bound promises a real gain, with the other coordinates following."""
+    local, pressed = summit.local, np.zeros(len(summit.position), bool)
+    everything = np.ones(len(pressed), bool)
+    within = best_step(objective, local, everything, 1.0)[1]
+    for j in range(len(pressed)):
+        wider = objective.with_effort(objective.learners, objective.points)
+        slack = objective.scale * (np.arange(len(pressed)) == j)
+        wider.low, wider.high = objective.low - slack, objective.high + slack
+        pressed[j] = best_step(wider, local, everything, 1.0)[1] - within > PRESSING
+    return pressed

@@ -4,6 +4,8 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from wordlearn.experiment import Experiment
+from wordlearn.fitting.formulas import Formulas
+from wordlearn.fitting.losses import SQUARED, Loss
 from wordlearn.models.definition import Model
 
 
@@ -34,11 +36,22 @@ class Task(NamedTuple):
     data: Experiment
     training: Part = EVERYTHING
     scored: Part = EVERYTHING
-    loss: str = "squared"
+    loss: Loss = SQUARED
     seed: int = 0
+    formulas: Formulas = Formulas()
+
+    @property
+    def fitted_model(self) -> Model:
+        return self.loss.with_lapse(self.model)
+
+    @property
+    def search(self) -> str:
+        """The module that makes the fit, and whose code its stored result depends on."""
+        climbs = self.loss.sequential or self.formulas
+        return f"wordlearn.fitting.{'search' if climbs else 'basins'}"
 
 
-@lru_cache(16)
+@lru_cache(32)
 def _cut(part: Part, data: Experiment) -> Experiment:
     if part.conditions is not None:
         data = data.select(part.conditions)

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from wordlearn.cache import remembered_each
 from wordlearn.errors import InputError
 from wordlearn.fitting.defaults import Settings, settled
-from wordlearn.fitting.jobs import remembered_each
 from wordlearn.generalization import running
 from wordlearn.models import Model, ModelLike, by_name
 from wordlearn.studies import STUDIES, VARIANTS, Study, get_study

@@ -10,8 +10,7 @@ from pytest import approx
 
 import wordlearn as wl
 from wordlearn.experiment import Response
-from wordlearn.fitting import Task, optimise, search, survey
-from wordlearn.fitting.losses import make_loss
+from wordlearn.fitting import optimise, survey
 from wordlearn.fitting.scores import noise_floor, score
 from wordlearn.simulate import accuracies
 
@@ -91,10 +90,9 @@ def test_likelihoods_by_hand():
     }
     by_hand["sequence"] = by_hand["multinomial"]
     for loss, log_likelihood in by_hand.items():
-        task = Task(wl.MODELS["baseline"], BY_HAND, loss=loss)
-        found = search.evaluate(task, {}, 0.3)
-        assert found["objective"] == approx(-log_likelihood / 10)
-        assert found["predicted"] == approx([x, 0.5, 0.7 / 3 + 0.1, half])
+        found = wl.fit(wl.MODELS["baseline"].with_parameters(lapse=0.3), BY_HAND, loss)
+        assert found.objective == approx(-log_likelihood / 10)
+        assert list(found.predictions["predicted"]) == approx([x, 0.5, 0.7 / 3 + 0.1, half])
 
 
 @pytest.mark.parametrize(
@@ -108,7 +106,7 @@ def test_likelihoods_by_hand():
 def test_a_loss_that_the_data_cannot_support_is_refused(noisy, loss, change, message):
     conditions = [replace(c, tests=tuple(replace(t, **change) for t in c.tests)) for c in noisy]
     with pytest.raises(wl.InputError, match=message):
-        make_loss(loss, wl.Experiment("data", tuple(conditions)))
+        wl.fit("decay", wl.Experiment("data", tuple(conditions)), loss)
 
 
 @pytest.mark.parametrize(

@@ -18,8 +18,6 @@ from wordlearn.experiment import Answer, Person, Response
 from wordlearn.fitting.population import cross_validate_populations
 from wordlearn.simulate.participants import simulated
 
-pytestmark = pytest.mark.filterwarnings("ignore:Ended on a bound")
-
 WORDS = [str(i) for i in range(24)]
 TRIALS = tuple(wl.Trial((word,), (word,)) for word in WORDS)
 TESTS = tuple(wl.Test(word, word, (word, WORDS[i - 1])) for i, word in enumerate(WORDS))
@@ -136,11 +134,13 @@ def test_the_same_people_in_two_conditions_give_a_paired_difference():
 
 
 @pytest.mark.parametrize("loss", ["squared", "sequence"])
-def test_a_parameter_without_effect_is_wholly_uncertain(loss):
+def test_a_parameter_without_effect_gets_no_number(loss):
     rng = np.random.default_rng(6)
     data = experiment(condition(people(rng, 30)[1], "a"), condition(people(rng, 30)[1], "b", 30))
-    rows = wl.fit_groups("decay", data, "condition", loss).query("parameter == 'retention'")
-    assert (rows["high"] - rows["low"] > 0.4).all()  # of a range of 0.5
+    with pytest.warns(UserWarning, match=r"cannot estimate: a \(retention\); b"):
+        table = wl.fit_groups("decay", data, "condition", loss)
+    rows = table.query("parameter == 'retention'")
+    assert rows[["estimate", "low", "high"]].isna().all(axis=None) and len(rows) == 3
 
 
 def test_groups_too_small_or_unknown_are_named():
@@ -149,7 +149,7 @@ def test_groups_too_small_or_unknown_are_named():
         table = wl.fit_groups("baseline", few, "group", "sequence")
     assert table["low"].isna().tolist() == [True, False, True]
     for data, by, cause in [
-        (few, "age", "grouped by: condition, group"),
+        (few, "age", "no column 'age'"),
         (few.select(["b"]), "group", "only one value"),
         (few.among("0123"), "group", "five people"),
     ]:

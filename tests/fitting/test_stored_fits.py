@@ -7,7 +7,7 @@ from pytest import approx
 import wordlearn as wl
 from wordlearn import settings
 from wordlearn.files import DATA
-from wordlearn.fitting import benchmark_parameters, jobs, search
+from wordlearn.fitting import benchmark_parameters, jobs
 
 # Processors round differently, and for a stochastic model that can tip one learner's draw.
 ROUNDING, TIPPED_LEARNERS = 1e-6, 3
@@ -47,9 +47,9 @@ def stored(benchmark_data, monkeypatch):
 @pytest.mark.parametrize("name", wl.MODELS)
 def test_every_benchmark_fit_is_stored_and_scores_as_stored(stored, benchmark_data, name):
     fit, model = stored(name), wl.MODELS[name]
-    again = search.evaluate(wl.fitting.Task(model, benchmark_data), fit.parameters, fit.lapse)
+    again = wl.predict(model, benchmark_data, **fit.values)
     tolerance = TIPPED_LEARNERS / model.learners if name in RANDOM else ROUNDING
-    assert again["predicted"] == approx(list(fit.predictions["predicted"]), abs=tolerance)
+    assert list(again["predicted"]) == approx(list(fit.predictions["predicted"]), abs=tolerance)
 
 
 @pytest.mark.parametrize("name, best", BEST_KNOWN.items())

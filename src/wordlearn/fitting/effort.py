@@ -1,0 +1,67 @@
+"""Cope with simulation error: climb again with four times the effort, until the optimum stays.
+
+Too few particles do not only blur a likelihood. They lower it most where a model is surest of
+itself, which draws a search towards high lapse rates.
+"""
+
+import numpy as np
+
+from wordlearn.fitting.climbing import STEPS, Summit, climb
+from wordlearn.fitting.objective import Objective
+from wordlearn.models.definition import Array
+
+FEWEST, USUAL, MOST = 8, 32, 4096  # particles
+# Particles × trials in one evaluation: what a search may always spend, and what it never exceeds.
+# A fold's fit needs only its loss, where the fit to all the data is read for its parameters.
+CHEAP = {False: 1e5, True: 1.5e6}
+COSTLY = {False: 2e6, True: 8e6}
+CLOSE = 2e-4  # nats an answer, in a fold: moves that promise less leave the optimum where it was
+PRECISE = 0.002  # nats in all, which is a fifteenth of a standard error
+NOISY_STEPS = 12
+
+
+def ladder(objective: Objective, precise: bool) -> tuple[list[Objective], int]:
+    """The objective at rising efforts, and how many of them a search must go through."""
+    dimensions, usual = len(objective.regression.vary), objective.learners
+    points = min(4 * 2**dimensions, 32) if dimensions else 1
+    if not objective.noisy:
+        rungs = [objective.with_effort(usual, points * 4**i) for i in range(3)]
+        return (rungs, 2) if dimensions else ([objective], 1)
+    if not objective.loss.sequential:
+        return [objective.with_effort(-(-usual // fewer), 1) for fewer in (16, 4, 1)], 3
+    if dimensions:  # the points average one another's noise
+        counts = [min(FEWEST // 2, usual), -(-usual // 4)] + [usual] * precise
+        return [objective.with_effort(n, max(points, 16)) for n in counts], 2
+    needed = most = -(-usual // 4)
+    if objective.engine.compiled:
+        runs = objective.engine.plan.runs
+        trials = (runs["trials"] + runs["tests"]) @ runs["share"]
+        limit = min(MOST, objective.engine.most_particles)
+        affordable = min(CHEAP[precise] / trials, MOST / 4)
+        needed = int(max(usual if precise else needed, min(USUAL, usual), affordable))
+        most = min(COSTLY[precise] / trials, limit)
+    counts = [needed // 4**i for i in (3, 2, 1) if needed // 4**i >= FEWEST] + [needed]
+    more = [needed * 4**i for i in (1, 2) if needed * 4**i <= most]
+    return [objective.with_effort(n, 1) for n in counts + more], len(counts)
+
+
+def tolerance(objective: Objective, precise: bool) -> float:
+    """The gain, in nats, that is not worth another step."""
+    answers = objective.tally.answers.sum()
+    if objective.noisy:  # its last step is still taken, and gains most of what it promises
+        return CLOSE * answers * (0.5 if precise else 3)
+    return PRECISE if precise else max(PRECISE, CLOSE / 8 * answers)
+
+
+def settle(objective: Objective, start: Array, precise: bool, rng: np.random.Generator) -> Summit:
+    """Climb at each effort in turn, and stop at one that leaves the optimum where it was."""
+    rungs, required = ladder(objective, precise)
+    still = CLOSE * objective.tally.answers.sum() + objective.noisy * len(start) / 2
+    evaluations = 0
+    for number, rung in enumerate(rungs, start=1):
+        enough = tolerance(rung, precise and number >= required)
+        summit = climb(rung, start, enough, rng, steps=NOISY_STEPS if rung.noisy else 2 * STEPS)
+        start, evaluations = summit.position, evaluations + summit.evaluations
+        if number >= required and summit.expected < (still if rung.noisy or not precise else 0.1):
+            break
+    return summit._replace(evaluations=evaluations)

@@ -1,0 +1,232 @@
+"""95% intervals for a fit's coordinates, which treat people as the independent units.
+
+An interval holds the values that the data do not reject when every other coordinate is refitted:
+a profile likelihood, which follows ridges and stops at bounds. Its threshold is scaled by how much
+people's slopes scatter, as in a sandwich estimate. Where the loss is so sharp that nothing moves
+far, the sandwich's own interval is the same thing, and costs nothing more.
+"""
+
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import ndtr, ndtri, stdtrit
+
+from wordlearn.fitting.climbing import Summit, best_step, climb, new_seed
+from wordlearn.fitting.effort import ladder
+from wordlearn.fitting.losses import Answers
+from wordlearn.fitting.objective import FARTHEST, Local, Objective
+from wordlearn.fitting.regression import EFFECT, LOCATION, SHARED, SPREAD, Regression
+from wordlearn.fitting.result import ESTIMATES
+from wordlearn.fitting.starts import summits
+from wordlearn.fitting.task import Task
+from wordlearn.models.definition import Array
+from wordlearn.resampling import FEWEST_UNITS
+
+SPREAD_TERM = "sd(participant)"
+DAMPING = 1e-3  # nats for a unit of z, squared: it only keeps a flat direction finite
+IDLE = 1e-9  # the same units: with less curvature, a coordinate changes no prediction
+FLAT = 0.1  # of the threshold: a profile that never rises further says nothing
+SHORT = 0.5  # the move in z within which the loss is taken to be quadratic
+NEAR_ENOUGH = 0.08  # a point this close to the threshold is interpolated from
+MOST_POINTS = 16  # on one side of a profile
+
+
+class Sandwich(NamedTuple):
+    """One coordinate with the others following it."""
+
+    direction: Array  # how all move, for one unit of this one
+    curvature: float  # of the loss along it
+    threshold: float  # twice the rise in nats that is significant
+    influences: Array  # each person's pull on the estimate
+
+
+def estimates(task: Task, position: list[float]) -> dict[str, list]:
+    """The columns of `Fit.estimates`, and each row's `influences`, by participant."""
+    regression = Regression.of(task.fitted_model, task.formulas, task.data)
+    profiles = Profiles(Objective(regression, task.data, task.loss), np.array(position), task.seed)
+    rows = []
+    for j, (name, kind, term) in enumerate(regression.coordinates):
+        found, influences = profiles.interval(j)
+        if kind in (SHARED, LOCATION):
+            found = regression.model.parameters[name].at(found if kind == SHARED else ndtr(found))
+        elif kind == SPREAD:
+            found, term = np.exp(found), SPREAD_TERM
+        rows.append((name, term, *found.tolist(), influences.round(6).tolist()))
+    return {name: [row[i] for row in rows] for i, name in enumerate([*ESTIMATES, "influences"])}
+
+
+class Profiles:
+    def __init__(self, objective: Objective, position: Array, seed: int) -> None:
+        self.position, self.rng = position, np.random.default_rng([seed, 1])
+        self.answers: Answers | None = objective.loss.answers(
+            objective.layout.data, objective.engine
+        )
+        if self.answers is not None and len(np.unique(self.answers.person)) < FEWEST_UNITS:
+            self.answers = None
+        self.wanted = self.answers is not None or bool(objective.regression.terms)
+        self.people, self.kinds = (
+            len(objective.layout.data.participants),
+            objective.regression.kinds,
+        )
+        if self.wanted:
+            rungs, required = ladder(objective, precise=True)
+            objective = rungs[required - 1 if objective.loss.sequential else len(rungs) // 2]
+        # The limits on z only end a search. Another coordinate's must not close an interval.
+        self.objective = objective.with_effort(objective.learners, objective.points)
+        slack = 2 * FARTHEST * objective.scale * np.isin(self.kinds, [LOCATION, EFFECT])
+        self.objective.low, self.objective.high = objective.low - slack, objective.high + slack
+
+    def interval(self, j: int) -> tuple[Array, Array]:
+        """The estimate and its ends, or NaN for what cannot be told, and people's influences."""
+        estimate, nothing = self.position[j], np.zeros(self.people)
+        if self.wanted and self._is_idle(j):
+            return np.full(3, np.nan), nothing
+        if self.answers is None:
+            return np.array([estimate, np.nan, np.nan]), nothing
+        sandwich = self._sandwich(self._optimum, j)
+        half = np.sqrt(sandwich.threshold / sandwich.curvature)
+        (low, below), (high, above) = (self._end(j, sign, half, sandwich) for sign in (-1, 1))
+        unbounded = self.kinds[j] == EFFECT and np.isinf([low, high]).all()
+        if unbounded or max(below, above) < FLAT:
+            return np.full(3, np.nan), nothing
+        return np.array([estimate, low, high]), sandwich.influences
+
+    @cached_property
+    def _optimum(self) -> Local:
+        """Noise in slopes passes for curvature, but not in the product of two independent runs'."""
+        first = self._local()
+        if not self.objective.noisy:
+            return first
+        second = self._local()
+        chances, slopes = (first.chances + second.chances) / 2, (first.slopes + second.slopes) / 2
+        rates, weights = self.objective.derivatives(chances)
+        product = (first.slopes * weights) @ second.slopes.T
+        values, vectors = np.linalg.eigh((product + product.T) / 2)
+        curvature = (vectors * np.maximum(values, 0)) @ vectors.T
+        return Local(self.position, chances, slopes, slopes @ rates, curvature)
+
+    @cached_property
+    def _lowest(self) -> float:
+        return float(self.objective.total(self._optimum.chances))
+
+    @cached_property
+    def _basins(self) -> list[Summit]:
+        """Other optima, which a profile that starts from this one might never reach."""
+        if self.objective.noisy or self.objective.regression.vary:
+            return []
+        return summits(self.objective, True, self.rng)
+
+    def _local(self) -> Local:
+        seed = new_seed(self.rng)
+        chances = self.objective.chances(self.position[None], seed)[0]
+        return self.objective.local(self.position, chances, seed)
+
+    def _is_idle(self, j: int) -> bool:
+        """Whether it changes no prediction, here or some way off."""
+        objective, scale = self.objective, self.objective.scale[j]
+        if abs(self._optimum.slopes[j] * scale).max(initial=0) > 1e-6:
+            return False
+        positions = np.tile(self.position, (3, 1))
+        positions[1:, j] += np.array([-FARTHEST, FARTHEST]) * scale
+        chances = objective.chances(positions.clip(objective.low, objective.high), 0)
+        return bool(np.ptp(chances, axis=0).max() < IDLE)
+
+    def _sandwich(self, local: Local, j: int) -> Sandwich:
+        objective, answers = self.objective, self.answers
+        assert answers is not None
+        # A coordinate that the slope holds against its bound does not follow.
+        ends = np.where(local.gradient > 0, objective.low, objective.high)
+        others = (abs(local.position - ends) > 1e-9) & (np.arange(len(ends)) != j)
+        damped = local.curvature + np.diag(DAMPING / objective.scale**2)
+        direction = 1.0 * (np.arange(len(ends)) == j)
+        direction[others] = -np.linalg.solve(damped[np.ix_(others, others)], damped[others, j])
+        along = (direction @ local.slopes)[answers.column]
+        chances = np.nan_to_num(local.chances[answers.column], nan=0.5)
+        rates, weights = objective.loss.derivatives(chances, answers.hit)
+        pulls = objective.loss.nats * np.bincount(answers.person, rates * along, self.people)
+        shares = objective.loss.nats * np.bincount(answers.person, weights * along**2, self.people)
+        information = shares.sum() + 1e-300
+        shares /= information
+        # Each person has drawn the fit towards herself, by her share of the information.
+        pulls = (pulls - shares * pulls.sum()) / np.maximum(1 - shares, 0.5)
+        freedom = max(1 / max((shares**2).sum(), 1e-9) - 1, 2)
+        threshold = stdtrit(freedom, 0.975) ** 2 * (pulls**2).sum() / information
+        # People who happen to agree are no surer than their answers allow.
+        least = ndtri(0.975) ** 2 * (1 if objective.loss.likelihood else 0.2)
+        curvature = float(direction @ damped @ direction)
+        influences = pulls / (np.linalg.norm(pulls) + 1e-300)
+        return Sandwich(direction, curvature, max(threshold, least), influences)
+
+    def _end(self, j: int, sign: int, half: float, sandwich: Sandwich) -> tuple[float, float]:
+        """One end, and how near the profile came to the threshold on the way, which is 1."""
+        objective, estimate, scale = self.objective, self.position[j], self.objective.scale[j]
+        if self._is_short(sign * half * sandwich.direction):
+            return estimate + sign * half, 1.0
+        if self.kinds[j] in (LOCATION, EFFECT):
+            farthest, beyond = max(-sign * estimate, 0) + FARTHEST * scale, sign * np.inf
+        else:
+            beyond = objective.high[j] if sign > 0 else objective.low[j]
+            farthest = abs(beyond - estimate)
+        inside, outside, highest = (0.0, 0.0), None, 0.0  # a distance, and its height
+        position, direction, distance = self.position, sandwich.direction, min(half, scale)
+        for basin in self._basins:
+            apart = sign * (basin.position[j] - estimate)
+            height = np.sqrt(2 * max(basin.nats - self._lowest, 0) / sandwich.threshold)
+            if height < 1 and apart > inside[0]:
+                inside, position, highest = (apart, height), basin.position, max(highest, height)
+                distance = apart + min(half, scale) * (1 - height)
+        for _ in range(MOST_POINTS):
+            if inside[0] >= farthest:
+                return beyond, highest
+            distance = min(distance, farthest)
+            move = (distance - inside[0]) * sign * direction
+            start = position + move / max(1, abs(move / objective.scale).max() / 2)
+            start[j] = estimate + sign * distance
+            height, reached, onwards = self._height(j, start, sandwich.threshold)
+            highest = max(highest, height)
+            if height < 1:
+                inside, position, direction = (distance, height), reached, onwards
+            else:
+                outside = distance, height
+            if outside is None:
+                step = (distance * (1 / max(height, 1e-3) - 1), scale * (1.5 - height))
+                if 1 - height < NEAR_ENOUGH and distance + step[0] < farthest:
+                    return estimate + sign * (distance + step[0]), 1.0
+                distance += max(min(step), 0.1 * distance)
+                continue
+            gap, share = outside[0] - inside[0], (1 - inside[1]) / (outside[1] - inside[1])
+            if abs(1 - height) < NEAR_ENOUGH * (1 + 2 * objective.noisy) or gap < 0.1 * outside[0]:
+                return estimate + sign * (inside[0] + share * gap), 1.0
+            distance = inside[0] + np.clip(share, 0.25, 0.85) * gap
+        return (estimate + sign * outside[0], 1.0) if outside else (beyond, highest)
+
+    def _is_short(self, move: Array) -> bool:
+        """Whether this move changes no coordinate's z by much."""
+        before, after = self.position.copy(), self.position + move
+        shared = (self.kinds == SHARED) & (move != 0)
+        for ends in before, after:
+            ends[shared] = ndtri(ends[shared].clip(0, 1)) * self.objective.scale[shared]
+        with np.errstate(invalid="ignore"):
+            return bool((abs(after - before) < SHORT * self.objective.scale).all())
+
+    def _height(self, j: int, start: Array, threshold: float) -> tuple[float, Array, Array]:
+        """With the others refitted: the test statistic over its threshold, on the scale of t.
+
+        Also where they ended, and how they would go on. Simulation blurs differences in the loss
+        far more than its slopes, so a noisy loss gets the score test.
+        """
+        objective, held = self.objective, np.arange(len(start)) == j
+        steps = 3 if objective.noisy else 20
+        summit = climb(objective, start, threshold / 200, self.rng, held, steps)
+        sandwich = self._sandwich(summit.local, j)
+        if objective.noisy:
+            gains = [
+                best_step(objective, summit.local, free, DAMPING, 2 * FARTHEST)[1]
+                for free in (np.ones(len(start), bool), ~held)
+            ]
+            rise = gains[0] - gains[1]
+        else:
+            rise = summit.nats - self._lowest
+        height = np.sqrt(2 * max(rise, 0) / sandwich.threshold)
+        return float(height), summit.position, sandwich.direction
