@@ -2,43 +2,31 @@
 
 from dataclasses import replace
 
-from wordlearn.fitting.losses import under
 from wordlearn.models import MODELS, Model, Parameter, get_model, yurovsky_frank
 from wordlearn.models.competing import Memory, learn
 from wordlearn.models.definition import Scene, Values
 
 OURS = MODELS["competing-guesses"]
-SPREAD = replace(
-    OURS.with_parameters(distraction=(0.01, 0.8)),
-    name="competing-guesses-spread",
-    title="Competing guesses, people differing",
+DIFFERING = replace(
+    OURS, name="competing-guesses-differing", title=f"{OURS.title}, people differing"
 )
 SAMPLING = replace(yurovsky_frank.sampling, title="Yurovsky–Frank sampling")
 
-GUESSERS = [
-    *("propose-but-verify", "guess-and-test", "pursuit", "memory-bound-pursuit"),
-    *("kachergis-sampling", SAMPLING, "guess-by-elimination"),
-]
-OTHERS = ["kachergis-elimination", "bayesian-decay", "xsl-01", "yurovsky-frank", "reinforcement"]
+TOO_SLOW = ["ibm-1", "minerva"]  # each consults every earlier trial for every answer
 RULED = ["decay", "kachergis", "fazly"]  # these learners run under every set of rules
 RULES = {"Own": "", "Sharpened": "+power+exclusion", "Repeating": "+power+exclusion+repeat"}
 REPEATER = "fazly" + RULES["Repeating"]
 
 
-def _fitted(models: list) -> list[Model]:
-    return [under("sequence", get_model(model)) for model in models]
+def entrants() -> list[Model]:
+    """The leaderboard's rows."""
+    rivals = [model for name, model in MODELS.items() if name not in [OURS.name, *TOO_SLOW]]
+    return [OURS, *rivals, SAMPLING, get_model(REPEATER)]
 
 
-def travellers() -> list[Model]:
-    """Those that are also fitted to three research groups and scored on the fourth."""
-    return _fitted([OURS, *GUESSERS, REPEATER, *RULED, *OTHERS])
-
-
-def others() -> list[Model]:
+def under_other_rules() -> list[Model]:
     ruled = [name + rules for name in RULED for rules in RULES.values() if rules]
-    # Near 0, a few quantiles all have no lapses, and a search would find no slope to leave by.
-    spread = SPREAD.with_parameters(distraction=(0.05, 0.8))
-    return _fitted([spread, *(name for name in ruled if name != REPEATER)])
+    return [get_model(name) for name in ruled if name != REPEATER]
 
 
 def _forget_claims(m: Memory, time: int, p: Values) -> None:
@@ -50,8 +38,8 @@ def _learn_without_claims(m: Memory, trial: Scene, p: Values) -> None:
     learn(m, trial, p)
 
 
-def ablations() -> dict[tuple[str, str], Model]:
-    """By whether the part belongs to learning or to choosing, and what it is."""
+def ablations() -> list[Model]:
+    """Each is named by whether the part belongs to learning or to choosing, and what it is."""
     only_background = {"encoding": 1e-3, "caution": 0, "overwriting": 0}
     fixed = {
         "Memory for the answer": only_background | {"background": Parameter(50, 1e5, log=True)},
@@ -62,13 +50,14 @@ def ablations() -> dict[tuple[str, str], Model]:
         "Forgetting, λ": {"decay": 0},
     }
     models = {("Learning", part): OURS.with_parameters(**own) for part, own in fixed.items()}  # type: ignore[arg-type]
-    return models | {
+    models |= {
         ("Choosing", "Other words' claims"): replace(
             OURS, learn=_learn_without_claims, settle=_forget_claims
         ),
         ("Choosing", "Matching freshness, κ"): OURS.with_parameters(recency=0),
         ("Choosing", "One word an object, τ"): OURS.with_parameters(reuse=1),
     }
+    return [replace(model, name="/".join(key)) for key, model in models.items()]
 
 
 def on_benchmark() -> list[Model]:

@@ -6,32 +6,35 @@ import numpy as np
 import pandas as pd
 
 import wordlearn as wl
-from paper.answers import load_samples
-from paper.answers.entrants import OURS, RULED, RULES, SPREAD
+from paper.answers.entrants import DIFFERING, OURS, RULED, RULES
 from paper.answers.history import PASTS, alternatives, by_past
-from paper.answers.results import ANSWERED, Contest
-from paper.answers.samples import SET_ASIDE
-from paper.answers.simulations import errors_elsewhere, probes
-from wordlearn.cache import remembered
+from paper.answers.results import ANSWERED, SET_ASIDE, Scores
+from paper.answers.simulations import probes
+from wordlearn.contest import contest_data
 from wordlearn.datasets.curves import curves
 from wordlearn.evidence.behaviour import answers, summarise
-from wordlearn.resampling import bootstrap, bootstrap_ratio
+from wordlearn.evidence.resampling import bootstrap, bootstrap_ratio
+from wordlearn.fitting.scores import score
 
 INTERVAL = ["mean", "low", "high"]
-TESTS = {"within": "Within samples", "travel": "From other groups", "level": "With a level"}
+TESTS = {
+    "within": "Within samples",
+    "between": "Between laboratories",
+    "level": "With own lapse rate",
+}
 
 
 def people() -> dict[str, pd.DataFrame]:
     """What people did: by an object's `past`, `after` a guess, and on Yurovsky's probes."""
-    samples, pasts = load_samples(), []
+    pasts = []
     for name in ANSWERED:
-        for past, own in by_past(alternatives(samples[name].data)).groupby("past"):
+        for past, own in by_past(alternatives(contest_data(name))).groupby("past"):
             pasts.append((name, PASTS[past], *bootstrap_ratio(own["chosen"], own["chance"])))
-    guesses = answers(samples["Zettersten adults"].data)
-    first, second = (probes(samples[f"Yurovsky adults {i}"]) for i in (1, 2))
-    children = samples["Yurovsky children 1"]
+    guesses = answers(contest_data("Zettersten adults"))
+    first, second = (probes(contest_data(f"Yurovsky adults {i}")) for i in (1, 2))
+    children = contest_data("Yurovsky children 1")
     # Ages are rounded to a tenth, which takes some five-year-olds to 6.
-    ages = {p.name: min(dict(p.attributes)["age"][0], "5") for c in children.data for p in c.people}
+    ages = {p.name: min(dict(p.attributes)["age"][0], "5") for c in children for p in c.people}
     young = probes(children).assign(age=lambda rows: rows["participant"].map(ages))
     alike = pd.concat([young, first.query("objects == 2 and delay == 1").assign(age="Adult")])
     return {
@@ -65,30 +68,30 @@ def _unpicked(rows: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(found, ["children", "adults", "gap"], INTERVAL)
 
 
-def rivals(found: Contest, test: str) -> pd.DataFrame:
-    return found.bits[test].drop(columns=[OURS.name, SPREAD.name], errors="ignore")
+def rivals(found: Scores, test: str) -> pd.DataFrame:
+    return found.bits[test].drop(columns=[OURS.name, DIFFERING.name], errors="ignore")
 
 
-def leads(found: Contest, aside: bool = False) -> pd.DataFrame:
+def leads(found: Scores, aside: bool = False) -> pd.DataFrame:
     """By test and group: our model's bits, the best rival there, and how many more it needs."""
     rows, counted = [], (found.people["fold"] == SET_ASIDE) | (not aside)
     for test in TESTS:
-        for group in [*found.people["group"].unique(), "All"]:
-            who = counted & ((found.people["group"] == group) | (group == "All"))
+        for group in [*found.people["laboratory"].unique(), "All"]:
+            who = counted & ((found.people["laboratory"] == group) | (group == "All"))
             rival, ours = rivals(found, test)[who].sum().idxmin(), found.bits[test][OURS.name]
             lead = found.interval(found.bits[test][rival] - ours, who)
             rows.append((test, group, found.interval(ours, who)[0], rival, *lead))
-    columns = ["test", "group", "ours", "rival", *INTERVAL]
-    return pd.DataFrame(rows, columns=columns).set_index(["test", "group"])
+    columns = ["test", "laboratory", "ours", "rival", *INTERVAL]
+    return pd.DataFrame(rows, columns=columns).set_index(["test", "laboratory"])
 
 
-def progress(found: Contest, name: str) -> pd.Series:
+def progress(found: Scores, name: str) -> pd.Series:
     """By sample, the share of the way from chance to the trees."""
     bits = found.means(found.people[["chance", "trees"]].assign(own=found.bits["within"][name]))
     return (bits.loc["chance"] - bits.loc["own"]) / (bits.loc["chance"] - bits.loc["trees"])
 
 
-def under_rules(found: Contest) -> pd.DataFrame:
+def under_rules(found: Scores) -> pd.DataFrame:
     """By learner and rule, bits over all samples and the excess over our model's."""
     rows, within = [], found.bits["within"]
     for learner in RULED:
@@ -102,28 +105,27 @@ def under_rules(found: Contest) -> pd.DataFrame:
     )
 
 
-def costs(ablated: Contest) -> pd.DataFrame:
+def costs(ablated: Scores) -> pd.DataFrame:
     """The bits an answer that removing each part costs, by research group and in all."""
     bits = ablated.bits["within"]
-    extra = bits.drop(columns="").sub(bits[""], axis=0)
+    extra = bits.drop(columns=OURS.name).sub(bits[OURS.name], axis=0)
     overall = pd.DataFrame(
         [ablated.interval(extra[part]) for part in extra], extra.columns, INTERVAL
     )
-    return ablated.means(extra, "group").join(overall)
+    return ablated.means(extra, "laboratory").join(overall)
 
 
-def particle_bias(found: Contest) -> pd.Series:
-    """By model, a third of the gain from quadrupling the particles, as if bias fell with 1/n."""
-    return (found.bits["coarse"] - found.bits["within"]).sum() / found.people["answers"].sum() / 3
+def elsewhere(fit: wl.Fit) -> dict[str, float]:
+    """At this fit, the benchmark's `loss` and the root mean squared error on the `curves`."""
+    benchmark, blocks = (
+        wl.predict(fit.model, data, **fit.values) for data in ("benchmark", curves())
+    )
+    items = wl.load("benchmark").items().assign(predicted=benchmark["predicted"])
+    errors = blocks["predicted"] - blocks["observed"]
+    return {"loss": score(items)["loss"], "curves": np.sqrt((errors**2).mean())}
 
 
-def elsewhere(model: wl.Model, values: Mapping[str, float]) -> dict[str, float]:
-    """At these parameters, the benchmark's loss and the error on the learning curves."""
-    given = model, wl.load("benchmark"), curves(), dict(values)
-    return remembered("answers elsewhere", errors_elsewhere, *given).iloc[0].to_dict()
-
-
-def spelt(name: str, interval: object) -> dict[str, float]:
+def named(name: str, interval: object) -> dict[str, float]:
     """An estimate and its interval, under the names that the prose uses."""
     values = interval[INTERVAL] if isinstance(interval, pd.Series) else interval
     return dict(zip([name, f"{name}_low", f"{name}_high"], map(float, values), strict=True))  # type: ignore[arg-type]
@@ -139,47 +141,49 @@ def on_people(people: Mapping[str, pd.DataFrame]) -> dict[str, float]:
     }
     numbers["probe_chance"] = float(np.mean(1 / people["objects"]["objects"]))
     for name, row in people["unpicked"].iterrows():
-        numbers |= spelt(f"unpicked_{name}", row)
+        numbers |= named(f"unpicked_{name}", row)
     return numbers
 
 
-def on_contest(found: Contest) -> dict[str, float]:
+def on_contest(found: Scores) -> dict[str, float]:
     """Those that compare models."""
     within, everyone = found.bits["within"], found.people
     numbers: dict[str, float] = {"people": len(everyone), "scored": int(everyone["answers"].sum())}
-    numbers["rivals"] = rivals(found, "travel").shape[1]
+    numbers["rivals"] = rivals(found, "between").shape[1]
     numbers["aside_people"] = int((everyone["fold"] == SET_ASIDE).sum())
     all_bits = pd.concat([within, everyone[["trees", "chance"]]], axis=1)
-    short = {"ours": OURS.name, "spread": SPREAD.name, "proposing": "propose-but-verify"}
+    short = {"ours": OURS.name, "spread": DIFFERING.name, "proposing": "propose-but-verify"}
     short |= {"trees": "trees", "chance": "chance", "kachergis": "kachergis"}
     for label, name in short.items():
         numbers[f"all_{label}"] = found.interval(all_bits[name])[0]
         numbers[f"zettersten_{label}"] = found.means(all_bits).loc[name, "Zettersten adults"]
     for aside in (False, True):
-        for test, row in leads(found, aside).xs("All", level="group").iterrows():
-            numbers |= spelt("aside_" * aside + f"{test}_lead", row)
+        for test, row in leads(found, aside).xs("All", level="laboratory").iterrows():
+            numbers |= named("aside_" * aside + f"{test}_lead", row)
     for label in ("ours", "spread"):
         ways = progress(found, short[label])
         numbers |= {f"way_{label}_least": ways.min(), f"way_{label}_median": ways.median()}
         gained = (everyone["chance"] - within[short[label]]).sum()
         numbers[f"way_{label}"] = gained / (everyone["chance"] - everyone["trees"]).sum()
-    abroad = leads(found).loc["travel", "Yue"]
+    abroad = leads(found).loc["between", "Yue"]
     numbers["yue_deficit"] = -abroad["mean"]
-    numbers["travel_ours"] = found.interval(found.bits["travel"][OURS.name])[0]
+    numbers["between_ours"] = found.interval(found.bits["between"][OURS.name])[0]
     numbers["level_ours"] = found.interval(found.bits["level"][OURS.name])[0]
     best = under_rules(found).xs("Best", level="rule").sort_values("bits").iloc[0]
-    numbers |= spelt("ruled_lead", best)
-    return numbers | spelt("spread_gain", found.interval(within[OURS.name] - within[SPREAD.name]))
+    numbers |= named("ruled_lead", best)
+    return numbers | named(
+        "spread_gain", found.interval(within[OURS.name] - within[DIFFERING.name])
+    )
 
 
-def on_kinds(found: Contest, bits: pd.DataFrame, recovered: pd.DataFrame) -> dict[str, float]:
+def on_kinds(found: Scores, bits: pd.DataFrame, recovered: pd.DataFrame) -> dict[str, float]:
     """Those on kinds of learner."""
     own = found.people.query("sample == 'Yurovsky adults 1'")
     given = own["answers"].reset_index(drop=True)
     numbers: dict[str, float] = {}
     pairs = {"differ": ("One value", "Continuum"), "kinds": ("Continuum", "Two kinds")}
     for name, (worse, better) in pairs.items():
-        numbers |= spelt(name, bootstrap_ratio(bits[worse] - bits[better], given))
+        numbers |= named(name, bootstrap_ratio(bits[worse] - bits[better], given))
     shares = recovered.set_index("truth")["two_kinds"]
     return numbers | {
         "false_kinds": shares["Continuum"],

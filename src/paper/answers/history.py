@@ -115,3 +115,9 @@ def by_past(rows: pd.DataFrame) -> pd.DataFrame:
     rows = rows[(rows["past"] == 3) | (rows["last_offered"] == 0)]
     rows = rows.assign(chance=1 / rows["offered"].astype(float), past=rows["past"].astype(int))
     return rows.groupby(["past", "participant"])[["chosen", "chance"]].sum().reset_index()
+
+
+def folds_of(data: Experiment) -> pd.Series:
+    """Each participant's fold."""
+    folds = {p.name: int(dict(p.attributes)["fold"]) for c in data for p in c.people}
+    return pd.Series(folds).loc[list(data.participants)]

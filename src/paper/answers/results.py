@@ -1,53 +1,59 @@
-"""The chapter's stored results, gathered into tables by person."""
+"""The contest's scores beside the yardsticks, and the further fits that the chapter reports."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
-import numpy as np
 import pandas as pd
 
 import wordlearn as wl
-from paper.answers import contest, entrants, kinds, load_samples, simulations, trees
-from paper.answers.entrants import OURS, SPREAD
-from paper.answers.samples import FOLDS, SET_ASIDE, Sample
+from paper.answers import kinds, simulations, trees
+from paper.answers.entrants import OURS
 from wordlearn.cache import remembered, remembered_each
-from wordlearn.fitting.jobs import run_tasks
-from wordlearn.fitting.task import Part, Task
-from wordlearn.models import Model
-from wordlearn.resampling import bootstrap_ratio
+from wordlearn.contest import contest_data, sample_names
+from wordlearn.evidence.resampling import bootstrap_ratio
 
+SET_ASIDE = 0  # this fold's people took no part in the search for a model
 ANSWERED = ["Zettersten adults", "Kachergis adults", "Yurovsky adults 1", "Yue adults"]
+ADULTS = [name for name in sample_names() if "adults" in name]
 SHOWN = [OURS.name, "propose-but-verify", "kachergis"]  # a model of each family, for figures
 
 
 @dataclass
-class Contest:
-    """`people` has a row for each person, and `bits[test]` the same rows with a column a model."""
+class Scores:
+    """`people` has a row for each person, and `bits[test]` the same rows with a column a model.
 
-    models: dict[str, Model]
+    The tests are "within" samples, "between" laboratories, and "level", which is between
+    laboratories with a lapse rate from the sample's other folds.
+    """
+
+    models: dict[str, wl.Model]
     people: pd.DataFrame
     bits: dict[str, pd.DataFrame]
-    fits: dict[str, pd.DataFrame]
+    searches: pd.DataFrame  # within samples, by model, sample and people's fold
 
     @classmethod
-    def run(
-        cls, models: Mapping[str, Model], samples: Sequence[Sample], travelling: Sequence[str] = ()
-    ) -> "Contest":
-        calls = [(model, samples, name in travelling) for name, model in models.items()]
-        fits = remembered_each([("answers fits", contest.fits, call) for call in calls])
-        calls_ = [(model, samples, own) for model, own in zip(models.values(), fits, strict=True)]
-        scores = remembered_each([("answers bits", contest.held_out, call) for call in calls_])
-        yardsticks = remembered_each([("answers trees", trees.yardsticks, [s]) for s in samples])
-        people = pd.concat(
-            own.assign(sample=s.name, group=s.group, fold=s.folds)
-            for s, own in zip(samples, yardsticks, strict=True)
-        ).reset_index(drop=True)
-        wide = pd.concat(scores, axis=1, keys=list(models)).swaplevel(axis=1)
-        bits = {test: wide[test] for test in wide.columns.unique(0)}
-        return cls(dict(models), people, bits, dict(zip(models, fits, strict=True)))
+    def of(cls, *contests: wl.Contest, level: pd.DataFrame | None = None) -> "Scores":
+        first = contests[0]
+        calls = [("answers trees", trees.yardsticks, [own.data]) for own in first.samples.values()]
+        yardsticks = pd.concat(remembered_each(calls)).set_axis(first.people.index)
+        bits = {
+            "within": pd.concat([contest.within for contest in contests], axis=1),
+            "between": first.between,
+            "level": first.within[[]] if level is None else level,
+        }
+        searches = pd.concat(
+            comparison.searches.assign(sample=sample, fold=comparison.searches["fold"] - 1)
+            for contest in contests
+            for sample, comparison in contest.samples.items()
+        )
+        models = {name: model for contest in contests for name, model in contest.models.items()}
+        people = first.people.join(yardsticks[["chance", "trees"]])
+        return cls(
+            models, people, bits, searches.set_index(["model", "sample", "fold"]).sort_index()
+        )
 
     def means(self, bits: pd.DataFrame, by: str = "sample") -> pd.DataFrame:
-        """Bits an answer for each column of people's totals, in a row, by sample or by group."""
+        """Bits an answer for each column of people's totals, in a row, by sample or laboratory."""
         answers = self.people.groupby(by, sort=False)["answers"].sum()
         return bits.groupby(self.people[by], sort=False).sum().div(answers, axis=0).T
 
@@ -57,30 +63,46 @@ class Contest:
 
     def parameters(self, name: str, sample: str) -> dict[str, float]:
         """The fit to everyone who was not set aside."""
-        return contest.values_at(self.models[name], self.fits[name], "within", sample, SET_ASIDE)
+        search = self.searches.loc[name, sample, SET_ASIDE]
+        return search["parameters"] | {"lapse": search["lapse"]}
 
     def chosen_in_training(self, names: Sequence[str]) -> pd.Series:
         """People's held-out bits under whichever of these fitted their training folds best."""
-        within = (self.fits[name].query("test == 'within'") for name in names)
-        training = [own.set_index(["sample", "fold"])["training"] for own in within]
-        best = pd.concat(training, axis=1, keys=range(len(names))).idxmin(axis=1)
-        columns = best.loc[pd.MultiIndex.from_frame(self.people[["sample", "fold"]])]
-        return pd.Series(self.bits["within"][names].to_numpy()[self.people.index, columns])
+        best = self.searches["training"].unstack("model")[list(names)].idxmin(axis=1)
+        chosen = best.loc[pd.MultiIndex.from_frame(self.people[["sample", "fold"]])]
+        within = self.bits["within"].stack()
+        return within.loc[list(zip(self.people.index, chosen, strict=True))].droplevel(1)
+
+    def particle_bias(self) -> pd.Series:
+        """By model, the folds' estimated bias in bits an answer, over all samples."""
+        answers = self.people.groupby(["sample", "fold"])["answers"].sum()
+        return self.searches["bias"].unstack("model").mul(answers, axis=0).sum() / answers.sum()
 
 
-def main_contest() -> Contest:
-    travellers = entrants.travellers()
-    models = {model.name: model for model in [*travellers, *entrants.others()]}
-    return Contest.run(models, list(load_samples().values()), [m.name for m in travellers])
+def with_own_lapse(contest: wl.Contest) -> pd.DataFrame:
+    """People's held-out bits when a fit to the other laboratories may refit its lapse rate."""
+    assert contest.laboratories is not None
+    searches, tables = contest.laboratories.searches, []
+    for sample, within in contest.samples.items():
+        held_out = contest.laboratories.held_out_bits
+        fold = held_out.loc[held_out["unit"].isin(within.data.participants), "fold"].iloc[0]
+        models = [
+            contest.models[search.model].with_parameters(
+                **{name: value for name, value in search.parameters.items() if name != "lapse"}
+            )
+            for search in searches[searches["fold"] == fold].itertuples()
+        ]
+        tables.append(wl.Contest.run(models, [sample], between=False).within)
+    return pd.concat(tables)
 
 
-def ablated() -> Contest:
-    """Our model, and then each ablation, on one sample of adults from each research group."""
-    models = {"": OURS, **{"/".join(key): model for key, model in entrants.ablations().items()}}
-    return Contest.run(models, [load_samples()[name] for name in ANSWERED])
+def recommended() -> wl.Fit:
+    """Our model's fit to every sample of adults, with a lapse rate for each person."""
+    data = contest_data(*ADULTS)
+    return wl.Comparison.run([OURS], data, splits=0, vary="lapse").fits[OURS.name]
 
 
-def behaviour_of_models(found: Contest) -> dict[str, pd.DataFrame]:
+def behaviour_of_models(found: Scores) -> dict[str, pd.DataFrame]:
     """By sample, what the `SHOWN` models do at their fits to it."""
     tables = {}
     for name, function in [
@@ -88,41 +110,32 @@ def behaviour_of_models(found: Contest) -> dict[str, pd.DataFrame]:
         ("Yurovsky adults 1", simulations.on_probes),
         ("Yurovsky adults 2", simulations.on_probes),
     ]:
-        calls = [(found.models[m], load_samples()[name], found.parameters(m, name)) for m in SHOWN]
+        calls = [(found.models[m], contest_data(name), found.parameters(m, name)) for m in SHOWN]
         runs = remembered_each([("answers behaviour", function, call) for call in calls])
         tables[name] = pd.concat(runs, keys=SHOWN, names=["model", None]).reset_index(0)
     return tables
 
 
-def kinds_of_learner(found: Contest) -> tuple[pd.DataFrame, pd.DataFrame]:
+def kinds_of_learner(found: Scores, differing: str) -> tuple[pd.DataFrame, pd.DataFrame]:
     """People's bits under each distribution, and how often each would be recovered."""
-    name = "Yurovsky adults 1"
-    given = OURS, load_samples()[name], found.parameters(SPREAD.name, name)
+    sample = "Yurovsky adults 1"
+    lapse: Mapping = found.searches.loc[(differing, sample, SET_ASIDE), "formulas"]["lapse"]
+    given = (
+        OURS,
+        contest_data(sample),
+        found.parameters(differing, sample),
+        kinds.lapse_rates(lapse),
+    )
     bits = remembered("answers kinds", kinds.kinds, *given)
     return bits, remembered("answers kinds", kinds.kinds_recovered, *given)
 
 
 def recovery() -> pd.Series:
     """Each parameter's rank correlation between the values simulated and those fitted."""
-    samples = [load_samples()[name] for name in ANSWERED[:3]]
-    calls = [(OURS, samples, seed) for seed in range(simulations.RECOVERIES)]
+    design = simulations.small_version(contest_data(*ANSWERED[:3]))
+    calls = [(OURS, design, seed) for seed in range(simulations.RECOVERIES)]
     runs = pd.concat(
         remembered_each([("answers recovery", simulations.recovered, c) for c in calls])
     )
     truth, fitted = (runs.loc[row, list(OURS.free)].reset_index(drop=True) for row in (0, 1))
     return truth.corrwith(fitted, method="spearman")
-
-
-def shortcut_check(found: Contest) -> pd.Series:
-    """Bits an answer on Zettersten's adults by our shortcuts, less those by the library's search.
-
-    One fold is used, other than the one for which the shortcut makes a whole fit.
-    """
-    sample, fold = load_samples()["Zettersten adults"], (SET_ASIDE + 1) % FOLDS
-    held = Part(people=tuple(np.array(sample.data.participants)[sample.folds == fold].tolist()))
-    models = [replace(wl.MODELS[name], particles=256) for name in SHOWN[:2]]
-    tasks = [Task(model, sample.data, held.rest(sample.data), held, "sequence") for model in models]
-    full = [sum(fit["bits"]) / sum(fit["answers"]) for fit in run_tasks(tasks)]
-    who = (found.people["sample"] == sample.name) & (found.people["fold"] == fold)
-    short = found.bits["within"].loc[who, SHOWN[:2]].sum() / found.people.loc[who, "answers"].sum()
-    return short - full

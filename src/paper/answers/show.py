@@ -9,11 +9,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from paper.answers import load_samples
 from paper.answers.entrants import OURS, RULES
 from paper.answers.findings import INTERVAL, TESTS
 from paper.answers.history import PASTS
-from paper.answers.results import SHOWN, Contest
+from paper.answers.results import SHOWN, Scores
 from paper.page import with_numbers
 from wordlearn.display.marks import add_legend, colour, draw_intervals, label_ends, name_rows, spans
 from wordlearn.display.theme import BLUE, GREEN, GREY, INK, PEOPLE, PURPLE, SKY, VERMILION, WIDTH
@@ -108,21 +107,23 @@ def mechanism_figure(values: Mapping[str, float]) -> Figure:
     return with_numbers(figure, strengths)
 
 
-def contest_figure(found: Contest) -> Figure:
-    within, travel = (found.means(found.bits[test], "group") for test in ("within", "travel"))
-    names = within.loc[travel.index].mean(axis=1).sort_values().index
+def contest_figure(found: Scores) -> Figure:
+    within, between = (
+        found.means(found.bits[test], "laboratory") for test in ("within", "between")
+    )
+    names = within.loc[between.index].mean(axis=1).sort_values().index
     shown, ends = (
         [found.models[n] for n in names],
-        found.means(found.people[["trees", "chance"]], "group"),
+        found.means(found.people[["trees", "chance"]], "laboratory"),
     )
     figure, tables = Figure(figsize=(WIDTH, 4.0)), {}
     for ax, group in zip(figure.subplots(1, 4, sharey=True), within, strict=True):
-        who = found.people["group"] == group
+        who = found.people["laboratory"] == group
         rows = pd.DataFrame(
             [found.interval(found.bits["within"][n], who) for n in names], names, INTERVAL
         )
         draw_intervals(ax, rows, shown)
-        abroad = travel.loc[names, group]
+        abroad = between.loc[names, group]
         ax.scatter(abroad, range(len(names)), 22, "none", edgecolors=list(map(colour, shown)))
         for end, line in (("trees", "-"), ("chance", ":")):
             ax.axvline(ends.loc[end, group], color=INK, lw=0.8, ls=line)
@@ -131,20 +132,20 @@ def contest_figure(found: Contest) -> Figure:
         ax.grid(axis="y", lw=0.4)
         ax.locator_params("x", nbins=3)
         name_rows(ax, shown, [OURS.name])
-        tables[group] = rows.assign(from_other_groups=abroad, **ends[group])
+        tables[group] = rows.assign(between_laboratories=abroad, **ends[group])
     figure.axes[0].set_yticklabels([title(model.name, found) for model in shown])
     figure.supxlabel("Held-out bits an answer (lower is better)", size=9)
     key = [
         Line2D([], [], color=INK, marker="o", ls="", label="Within samples"),
-        Line2D([], [], color=INK, marker="o", mfc="none", ls="", label="From other groups"),
+        Line2D([], [], color=INK, marker="o", mfc="none", ls="", label="Between laboratories"),
         Line2D([], [], color=INK, lw=0.8, label="Trees"),
         Line2D([], [], color=INK, lw=0.8, ls=":", label="Chance"),
     ]
     add_legend(figure, shown, key)
-    return with_numbers(figure, pd.concat(tables, names=["group", "model"]))
+    return with_numbers(figure, pd.concat(tables, names=["laboratory", "model"]))
 
 
-def title(name: str, found: Contest) -> str:
+def title(name: str, found: Scores) -> str:
     """A model's title, with its set of rules by name."""
     learner, plus, rules = name.partition("+")
     if not plus:
@@ -208,8 +209,8 @@ def _with_span(rows: pd.DataFrame) -> pd.Series:
 
 
 def lead_table(leads: pd.DataFrame) -> pd.DataFrame:
-    cells = _with_span(leads).unstack(0).loc[leads.index.unique("group"), list(TESTS)]
-    return cells.rename(columns=TESTS).rename_axis("Group").reset_index()
+    cells = _with_span(leads).unstack(0).loc[leads.index.unique("laboratory"), list(TESTS)]
+    return cells.rename(columns=TESTS).rename_axis("Laboratory").reset_index()
 
 
 def ablation_table(costs: pd.DataFrame) -> pd.DataFrame:
@@ -223,21 +224,21 @@ def ablation_table(costs: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-def sample_table(found: Contest) -> pd.DataFrame:
-    counts = found.people.groupby("sample", sort=False)["answers"].agg(["size", "sum"]).astype(int)
-    samples = load_samples().values()
+def sample_table(found: Scores) -> pd.DataFrame:
+    people = found.people.assign(log=found.people.index.str.partition("/").get_level_values(0))
+    samples = people.groupby("sample", sort=False)
     return pd.DataFrame(
         {
-            "Sample": [f"{k}. {s.name}" for k, s in zip(LETTERS, samples, strict=True)],
-            "Data set": [f"`{s.log}`" for s in samples],
-            "Group": [s.group for s in samples],
-            "People": counts["size"].to_numpy(),
-            "Scored answers": counts["sum"].to_numpy(),
+            "Sample": [f"{k}. {name}" for k, (name, _) in zip(LETTERS, samples, strict=True)],
+            "Data set": "`" + samples["log"].first() + "`",
+            "Laboratory": samples["laboratory"].first(),
+            "People": samples.size(),
+            "Scored answers": samples["answers"].sum(),
         }
-    )
+    ).reset_index(drop=True)
 
 
-def within_table(found: Contest) -> pd.DataFrame:
+def within_table(found: Scores) -> pd.DataFrame:
     bits = found.bits["within"]
     ordered = bits[bits.sum().sort_values().index].rename(columns=lambda n: title(n, found))
     ends = found.people[["trees", "chance"]].rename(columns=str.capitalize)
@@ -245,10 +246,10 @@ def within_table(found: Contest) -> pd.DataFrame:
     return means.set_axis(list(LETTERS), axis=1).reset_index(names="Model")
 
 
-def travel_table(found: Contest) -> pd.DataFrame:
-    travel, level = (found.means(found.bits[test], "group") for test in ("travel", "level"))
-    cells = travel.map("{:.3f}".format) + " / " + level.map("{:.3f}".format)
-    cells = cells.loc[travel.mean(axis=1).sort_values().index]
+def between_table(found: Scores) -> pd.DataFrame:
+    between, level = (found.means(found.bits[test], "laboratory") for test in ("between", "level"))
+    cells = between.map("{:.3f}".format) + " / " + level.map("{:.3f}".format)
+    cells = cells.loc[between.mean(axis=1).sort_values().index]
     return cells.rename(lambda name: title(name, found)).reset_index(names="Model")
 
 

@@ -4,23 +4,23 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from paper.answers.history import FEATURES, alternatives
-from paper.answers.samples import FOLDS, Sample, fold_of
+from paper.answers.history import FEATURES, alternatives, folds_of
+from wordlearn import Experiment
 
 
-def yardsticks(sample: Sample) -> pd.DataFrame:
+def yardsticks(data: Experiment) -> pd.DataFrame:
     """Each person's `answers`, and their total bits by `chance` and by held-out `trees`."""
     from sklearn.ensemble import HistGradientBoostingClassifier
 
-    rows = alternatives(sample.data)
+    rows = alternatives(data)
     # An object is chosen for how it compares with the others on offer.
     compared = ["past", "together", "picked"]
     gaps = rows[compared] - rows.groupby("answer")[compared].transform("mean")
     features = np.column_stack([rows[FEATURES], gaps])
-    folds = rows["participant"].map({p: fold_of(sample.log, p) for p in sample.data.participants})
+    folds = rows["participant"].map(folds_of(data))
     appeal, trees = np.empty(len(rows)), int(np.clip(len(rows) // 100, 40, 150))
     with threadpool_limits(1):
-        for fold in range(FOLDS):
+        for fold in folds.unique():
             model = HistGradientBoostingClassifier(
                 learning_rate=0.06,
                 max_iter=trees,
@@ -37,4 +37,4 @@ def yardsticks(sample: Sample) -> pd.DataFrame:
         "trees": -np.log2(chance),
     }
     totals = pd.DataFrame(bits)[rows["chosen"]].groupby(rows["participant"]).sum()
-    return totals.reindex(list(sample.data.participants), fill_value=0).round(2)
+    return totals.reindex(list(data.participants), fill_value=0).round(2)
