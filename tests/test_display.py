@@ -10,12 +10,13 @@ from matplotlib.figure import Figure
 from scipy.stats import binomtest
 
 import wordlearn as wl
+from paper.condition_panels import by_condition
 from paper.explorer import ItemExplorer
 from paper.models import choices_after_each
 from paper.names import condition_title
 from paper.replication import alone
 from paper.results import late_words
-from wordlearn.display import comparison, designs
+from wordlearn.display import designs
 from wordlearn.display.evidence import ranking_figure
 from wordlearn.display.marks import label_ends
 from wordlearn.display.theme import use_theme
@@ -61,7 +62,7 @@ def dots(ax):
 
 @pytest.mark.parametrize("count", [1, 13])
 def test_every_model_gets_a_panel_of_its_condition_means(data, count):
-    figure = comparison.by_condition(*contest(data, count), data)
+    figure = by_condition(*contest(data, count), data)
     figure.savefig(io.BytesIO())
     assert len(figure.axes) == count
     shift = (count - 1) / 100
@@ -70,12 +71,10 @@ def test_every_model_gets_a_panel_of_its_condition_means(data, count):
 
 def test_items_without_a_result_or_an_n_are_handled():
     data = Experiment("x", (condition("one", [0.4, None, 0.8], n=None),))
-    figure = comparison.by_item(*contest(data, 1), data)
+    figure = by_condition(*contest(data, 1), data)
     figure.savefig(io.BytesIO())
-    np.testing.assert_allclose(dots(figure.axes[0]), [[0.2, 0.4], [0.4, 0.8]])
+    np.testing.assert_allclose(dots(figure.axes[0]), [[0.3, 0.6]])
     assert [text.get_text() for text in figure.legends[0].texts] == ["Associative"]
-    means = comparison.by_condition(*contest(data, 1), data)
-    np.testing.assert_allclose(dots(means.axes[0]), [[0.3, 0.6]])
 
 
 def test_the_ranking_marks_the_noise_floor_and_takes_any_family(data):

@@ -9,7 +9,7 @@ import wordlearn as wl
 from paper.elimination import transfer
 from paper.elimination.ablations import ablations
 from paper.generalization import curves as on_curves
-from wordlearn.datasets.curves import curves
+from paper.learning_curves import curves
 from wordlearn.experiment import Answer, Person
 from wordlearn.simulate import choices
 

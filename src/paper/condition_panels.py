@@ -1,18 +1,16 @@
-"""Models against people, on any experiment: condition means and single items."""
+"""Each model's mean in every condition, against people's."""
 
 import math
 from collections.abc import Iterator, Mapping
 
-import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.patches import Patch
 
-from wordlearn.display.designs import Z95, condition_means
+from wordlearn.display.designs import condition_means
 from wordlearn.display.marks import add_legend, colour, short_title
-from wordlearn.display.theme import GREY, INK, PALE, WIDTH
+from wordlearn.display.theme import GREY, INK, WIDTH
 from wordlearn.experiment import Experiment
 from wordlearn.models import Model
 
@@ -46,39 +44,6 @@ def by_condition(
         ax.plot(x, y, "o", ms=3.2, mew=0, color=ink)
     noise = Line2D([], [], color=GREY, marker="|", ms=10, ls="", label="95% interval for people")
     add_legend(figure, [models[name] for name in means["model"]], [noise] if len(margins) else [])
-    return figure
-
-
-def by_item(
-    predictions: pd.DataFrame, models: Mapping[str, Model], data: Experiment | None = None
-) -> Figure:
-    """People's accuracy on each item against each model's.
-
-    Parameters
-    ----------
-    predictions
-        Items with `model`, `predicted` and `observed`.
-    models
-        By name.
-    data
-        If given, a band shows where a perfect model would leave 95% of items of the median n.
-
-    Returns
-    -------
-    Figure
-        A panel for each model.
-    """
-    items = predictions.dropna(subset="observed")
-    n = math.nan if data is None else data.items()["n"].median()
-    p = np.linspace(0, 1, 201)
-    margin = Z95 * np.sqrt(p * (1 - p) / n)
-    figure = Figure()
-    for ax, rows, ink in _panels(figure, items, models):
-        size, alpha = (2, 0.55) if len(rows) > 200 else (4, 0.8)
-        ax.fill_between(p, p - margin, p + margin, color=PALE, lw=0)
-        ax.plot(rows["predicted"], rows["observed"], "o", ms=size, mew=0, alpha=alpha, color=ink)
-    noise = Patch(color=PALE, label=f"Sampling noise (95%, {n:.0f} people)")
-    add_legend(figure, [models[m] for m in items["model"].unique()], [noise] if n > 0 else [])
     return figure
 
 
