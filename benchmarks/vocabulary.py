@@ -92,7 +92,7 @@ def median_of_five(function):
 
 def beside_tam(folder):
     """Both fit the linear-age model, and both are scored by our integral."""
-    data = vocabulary.load("English")
+    data = vocabulary.load("English", bilingual=True)
     ours, seconds = median_of_five(lambda: vocabulary.fit(data, "linear-age"))
     print(
         f"| English, {len(data):,} × {len(data.words)} | CPU s | Relative time | Log-likelihood |"
