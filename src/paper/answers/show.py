@@ -116,7 +116,7 @@ def contest_figure(found: Scores) -> Figure:
         [found.models[n] for n in names],
         found.means(found.people[["trees", "chance"]], "laboratory"),
     )
-    figure, tables = Figure(figsize=(WIDTH, 4.0)), {}
+    figure, tables = Figure(figsize=(WIDTH, 5.0)), {}
     for ax, group in zip(figure.subplots(1, 4, sharey=True), within, strict=True):
         who = found.people["laboratory"] == group
         rows = pd.DataFrame(
@@ -253,6 +253,14 @@ def between_table(found: Scores) -> pd.DataFrame:
     return cells.rename(lambda name: title(name, found)).reset_index(names="Model")
 
 
+def leaderboard_table(standings: pd.DataFrame, found: Scores) -> pd.DataFrame:
+    headings = {"cv_bits": "Within", "cv_bits_between": "Between", "cv_loss": "Benchmark"}
+    gaps = standings[["behind", "behind_low", "behind_high"]].set_axis(INTERVAL, axis=1)
+    table = standings[list(headings)].rename(columns=headings).assign(Behind=_with_span(gaps))
+    table.insert(0, "Model", [title(name, found) for name in standings["model"]])
+    return table
+
+
 def rule_table(ruled: pd.DataFrame) -> pd.DataFrame:
     cells = ruled["bits"].unstack().loc[ruled.index.unique("learner"), ruled.index.unique("rule")]
     cells["Behind ours"] = _with_span(ruled.xs("Best", level="rule"))
@@ -260,7 +268,7 @@ def rule_table(ruled: pd.DataFrame) -> pd.DataFrame:
 
 
 def parameter_table(fits: Mapping[str, Mapping[str, float]], recovery: pd.Series) -> pd.DataFrame:
-    names = pd.Series({name: f"{p.symbol} `{name}`" for name, p in OURS.parameters.items()})
+    names = pd.Series({name: f"{p.symbol} `{name}`" for name, p in OURS.free.items()})
     return pd.DataFrame({"Parameter": names, **fits, "Recovery": recovery}, names.index)
 
 

@@ -2,15 +2,12 @@
 
 from collections.abc import Sequence
 from concurrent.futures import Executor
-from importlib import import_module
 from typing import Any
 
 from wordlearn.cache import Shelf, digest, key_of, of_module
 from wordlearn.cache.shelf import stored_or_computed
 from wordlearn.fitting.task import EVERYTHING, Task
 from wordlearn.workers import Job
-
-INTERVALS = "wordlearn.fitting.intervals"
 
 
 def run_tasks(
@@ -21,8 +18,8 @@ def run_tasks(
     wanted = []
     for task in tasks:
         if (place := (id(task.model), id(task.data), task.loss, task.formulas)) not in shelves:
-            name = f"{task.model.name} {task.loss}"
-            shelves[place] = Shelf(name, _key(task, task.search)), task.model.built_in
+            key = _key(task, "search" if task.climbs else "basins")
+            shelves[place] = Shelf(f"{task.model.name} {task.loss}", key), task.model.built_in
         shelf, ours = shelves[place]
         wanted.append((shelf, label(task), Job(perform, (task, shelf.key), shelf.key, ours)))
     # The longest go first, so that no core is left waiting for one at the end.
@@ -40,7 +37,7 @@ def run_intervals(
     """The estimates and intervals of each task's finished fit."""
     wanted = []
     for task, record in zip(tasks, records, strict=True):
-        shelf = Shelf(f"{task.model.name} intervals", _key(task, INTERVALS))
+        shelf = Shelf(f"{task.model.name} intervals", _key(task, "intervals"))
         name = f"{label(task)}; {digest(key_of(record['position']))}"
         job = Job(_intervals, (task, record["position"]), shelf.key, task.model.built_in)
         wanted.append((shelf, name, job))
@@ -54,12 +51,15 @@ def label(task: Task) -> str:
 
 
 def perform(task: Task, key: str) -> dict[str, Any]:
-    # SciPy is slow to import, and stored fits need none.
-    return import_module(task.search).perform(task, key)
+    from wordlearn.fitting import basins, search  # slow to import, and stored fits need neither
+
+    return search.perform(task, key) if task.climbs else basins.perform(task, key)
 
 
 def _intervals(task: Task, position: list[float]) -> dict[str, list]:
-    return import_module(INTERVALS).estimates(task, position)
+    from wordlearn.fitting import intervals
+
+    return intervals.estimates(task, position)
 
 
 def _key(task: Task, module: str) -> str:
@@ -72,4 +72,4 @@ def _key(task: Task, module: str) -> str:
         code = behaviour(task)
     else:
         code = task.loss.engine(model, data).behaviour()
-    return digest(of_module(module), code, data.key, task.loss.name, *task.formulas)
+    return digest(of_module(f"wordlearn.fitting.{module}"), code, data.key, task.loss.name, *task.formulas)

@@ -45,10 +45,9 @@ class Task(NamedTuple):
         return self.loss.with_lapse(self.model)
 
     @property
-    def search(self) -> str:
-        """The module that makes the fit, and whose code its stored result depends on."""
-        climbs = self.loss.sequential or self.formulas
-        return f"wordlearn.fitting.{'search' if climbs else 'basins'}"
+    def climbs(self) -> bool:
+        """Whether it is made by Fisher scoring, in `search`, and not by `basins` alone."""
+        return self.loss.sequential or bool(self.formulas)
 
 
 @lru_cache(32)
