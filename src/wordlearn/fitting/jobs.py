@@ -72,4 +72,6 @@ def _key(task: Task, module: str) -> str:
         code = behaviour(task)
     else:
         code = task.loss.engine(model, data).behaviour()
-    return digest(of_module(f"wordlearn.fitting.{module}"), code, data.key, task.loss.name, *task.formulas)
+    return digest(
+        of_module(f"wordlearn.fitting.{module}"), code, data.key, task.loss.name, *task.formulas
+    )
