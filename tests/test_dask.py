@@ -115,7 +115,7 @@ def test_a_killed_run_resumes_without_repeating_a_finished_fit(client, local, ga
 
     def stored():
         return {
-            f"{path.stem.rpartition('-')[2]} {json.loads(line.partition(' ')[2])[0]}"
+            f"{path.stem.rpartition('-')[2]} {json.loads(line.split(' ', 2)[2])[0]}"
             for path in (tmp_path / "cache/results").glob("*.jsonl")
             for line in filter(None, path.read_text().split("\n")[:-1])
         }
