@@ -32,7 +32,7 @@ def main() -> None:
         else:
             perform(options, root)
     except KeyboardInterrupt:
-        sys.exit("\nStopped. Every finished fit and chapter has been kept.")
+        sys.exit("\nStopped.")
 
 
 def build_site(builder: str, root: Path) -> None:

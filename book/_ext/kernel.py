@@ -2,13 +2,16 @@
 
 import json
 import os
+import signal
 import site
 import sys
 import sysconfig
+from contextlib import suppress
 from dataclasses import dataclass
 from importlib.util import source_from_cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from weakref import WeakSet
 
 import nbformat
 from nbformat.v4 import new_code_cell, new_notebook
@@ -22,6 +25,8 @@ WATCH = Path(__file__).resolve().with_name("watch")
 SYSTEM = ("/etc", "/proc", "/sys", "/usr/lib", "/usr/share", "/var/db", "/System", "/Library")
 # Fonts, and Numba's compiled code, may lie anywhere.
 NEVER_DATA = (".afm", ".otf", ".ttc", ".ttf", ".nbc", ".nbi")
+
+_clients: WeakSet = WeakSet()
 
 
 @dataclass
@@ -72,6 +77,7 @@ def execute(cells: list[str], root: Path, generates: bool = False) -> Run:
         client.config.KernelManager = Config(connection_file=str(scratch / "kernel.json"))
         if os.name == "posix":  # a socket in a private folder, where TCP would draw a warning
             client.config.KernelManager.update(transport="ipc", ip=f"{scratch}/kernel")
+        _clients.add(client)
         client.execute(cwd=str(root / "book"), env=environment)
         read, results = first_read(log), json.loads(used.read_text("utf8"))
         products = {path.name: path.read_bytes() for path in sorted(made.glob("[!.]*"))}
@@ -86,6 +92,17 @@ def execute(cells: list[str], root: Path, generates: bool = False) -> Run:
     kept = {path for path in read if not f"{path}{os.sep}".startswith(folders)}
     kept = {path for path in kept if path.suffix not in NEVER_DATA} - pinned()
     return Run(outputs, kept, results, products)
+
+
+def kill_all() -> None:
+    """End every running kernel at once, with its workers."""
+    for client in list(_clients):
+        with suppress(AttributeError, OSError):  # it has not started, or has ended
+            process = client.km.provisioner.process
+            if os.name == "posix":
+                os.killpg(process.pid, signal.SIGKILL)
+            else:
+                process.kill()
 
 
 def first_read(log: Path) -> set[Path]:

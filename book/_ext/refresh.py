@@ -1,5 +1,6 @@
 """Run the chapters that have no current outputs. This writes nothing that Git tracks."""
 
+import os
 import re
 import shutil
 import sys
@@ -9,11 +10,14 @@ from pathlib import Path
 
 from fingerprints import remembering
 from frozen import PARAMETERS, Chapter, chapters
+from kernel import kill_all
 from paths import DRAFTS, EMPTY_CACHE, GENERATED
 
 from wordlearn.files import cache_folder, replacing
 
 AT_ONCE = 2  # fits already use every core; a second chapter fills the gaps between them
+KEPT = "Every finished fit and chapter has been kept."
+INTERRUPTED = 130  # the status by which a shell knows Ctrl-C
 
 
 def refresh(root: Path, names: list[str] | None = None, again: bool = False) -> None:
@@ -30,7 +34,7 @@ def refresh(root: Path, names: list[str] | None = None, again: bool = False) -> 
         supply_generated(root, every)
         failed += run_all([chapter for chapter in chosen if chapter.name != PARAMETERS], again)
     if failed:
-        sys.exit(f"Failed: {', '.join(failed)}. Every finished fit and chapter has been kept.")
+        sys.exit(f"Failed: {', '.join(failed)}. {KEPT}")
 
 
 def named(every: list[Chapter], names: list[str] | None) -> list[Chapter]:
@@ -48,7 +52,12 @@ def run_all(chosen: list[Chapter], again: bool) -> list[str]:
     if not due:
         return []
     with ThreadPool(AT_ONCE) as pool:
-        return list(filter(None, pool.starmap(run, due, chunksize=1)))
+        try:
+            return list(filter(None, pool.starmap(run, due, chunksize=1)))
+        except KeyboardInterrupt:
+            kill_all()
+            print(f"\nStopped. {KEPT}", file=sys.stderr, flush=True)
+            os._exit(INTERRUPTED)  # an orderly exit would wait for the kernels, and blame them
 
 
 def run(chapter: Chapter, reason: str) -> str | None:

@@ -3,12 +3,16 @@
 import io
 import os
 import shutil
+import signal
 import sqlite3
 import subprocess
 import sys
+import time
+from contextlib import suppress
 from pathlib import Path
 
 import pandas as pd
+import psutil
 import pytest
 from kernel import Run
 from publish import problems, publish
@@ -170,6 +174,29 @@ def test_a_failed_chapter_loses_no_result_and_does_not_stop_the_others(clone, ca
     publish(clone, yes=True)
     assert "Running second" not in capsys.readouterr().out
     assert (clone / "computed").read_text() == "xxx" and problems(clone) == []
+
+
+@pytest.mark.skipif(os.name == "nt", reason="it sends a POSIX signal")
+def test_ctrl_c_ends_a_chapter_quietly_and_keeps_its_results(clone):
+    endless = "from analysis import twice\ntwice(5)\nopen('../started', 'w')\nwhile True: pass"
+    write(clone, {"book/first.md": page(endless)})
+    with subprocess.Popen(
+        [sys.executable, REPOSITORY / "book/_ext/build.py", "freeze"],
+        cwd=clone,
+        stderr=subprocess.PIPE,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.default_int_handler),
+    ) as build:
+        while build.poll() is None and not (clone / "started").exists():
+            time.sleep(0.05)
+        (kernel,) = psutil.Process(build.pid).children()
+        build.send_signal(signal.SIGINT)
+        assert build.stderr.read().split()[0] == b"Stopped." and build.wait() == 130
+    with suppress(psutil.NoSuchProcess):
+        while kernel.status() != psutil.STATUS_ZOMBIE:
+            time.sleep(0.05)
+    write(clone, {"book/first.md": stored(5)})
+    refresh(clone)
+    assert (clone / "computed").read_text() == "xx"
 
 
 def test_named_chapters_run_and_publish_alone_with_what_a_script_has_computed(clone, tmp_path):
