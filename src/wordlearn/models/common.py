@@ -2,9 +2,8 @@
 
 from math import log
 
-import numpy as np
-
 from wordlearn.models.definition import Array, Question, share
+from wordlearn.models.lanes import anywhere, as_float, bits_of, from_bits, truncated, where
 
 RETENTION = share("α", "share of every strength kept from one trial to the next", low=0.5)
 
@@ -18,23 +17,23 @@ def among(label: int, labels: Array) -> bool:
 
 def quick_log(x: float) -> float:
     """ln x to 1e-10, and finite at 0, by a series that compiles in line and runs in parallel."""
-    pattern = np.float64(x).view(np.int64)
+    pattern = bits_of(x)
     exponent = (pattern - 0x3FE6A09E667F3BCD) >> 52  # leaves a mantissa between √½ and √2
-    mantissa = float(np.int64(pattern - (exponent << 52)).view(np.float64))
+    mantissa = from_bits(pattern - (exponent << 52))
     s = (mantissa - 1) / (mantissa + 1)
     z = s * s
     series = 1 + z * (1 / 3 + z * (1 / 5 + z * (1 / 7 + z * (1 / 9 + z / 11))))
-    return float(np.int32(exponent)) * log(2) + 2 * s * series
+    return as_float(exponent) * log(2) + 2 * s * series
 
 
 def quick_exp(x: float) -> float:
     """exp x to 1e-12, by a series that runs in parallel. Beyond ±708, x counts as that."""
     x = min(max(x, -708.0), 708.0)
-    biased = np.int32(x / log(2) + 1023.5)  # the nearest power of 2, as a float stores it
-    r = x - (biased - 1023) * log(2)
+    biased = truncated(x / log(2) + 1023.5)  # the nearest power of 2, as a float stores it
+    r = x - as_float(biased - 1023) * log(2)
     tail = 1 + r / 7 * (1 + r / 8 * (1 + r / 9 * (1 + r / 10 * (1 + r / 11))))
     series = 1 + r * (1 + r / 2 * (1 + r / 3 * (1 + r / 4 * (1 + r / 5 * (1 + r / 6 * tail)))))
-    return series * float(np.int64(np.int64(biased) << 52).view(np.float64))
+    return series * from_bits(biased << 52)
 
 
 def forget(M: Array, unit: Array, retention: float) -> bool:
@@ -43,18 +42,19 @@ def forget(M: Array, unit: Array, retention: float) -> bool:
     A true strength is M / unit[0]. Returns whether M was rescaled to keep the unit finite.
     """
     unit[0] *= 1 / max(retention, 1e-50)
-    if unit[0] < 1e100:
-        return False
+    due = unit[0] >= 1e100
+    if not anywhere(due):
+        return due
     for w in range(M.shape[0]):
         largest = 1e-300
         for o in range(M.shape[1]):
             largest = max(largest, abs(M[w, o]))
         # A long-unheard word stays negligible but keeps its ratios, which decide its test.
-        factor = max(1 / unit[0], 1e-150 / largest)
+        factor = where(due, max(1 / unit[0], 1e-150 / largest), 1.0)
         for o in range(M.shape[1]):
             M[w, o] *= factor
-    unit[0] = 1.0
-    return True
+    unit[0] = where(due, 1.0, unit[0])
+    return due
 
 
 def answer_from_guess(guess: int, recall: float, test: Question, weights: Array) -> None:

@@ -11,6 +11,7 @@ import numpy as np
 from wordlearn.cache.keys import Unkeyable, digest, key_of
 from wordlearn.errors import InputError
 from wordlearn.models import users
+from wordlearn.models.lanes import lanewise
 
 Array: TypeAlias = np.ndarray
 Values: TypeAlias = Any  # the parameters by name, as in p.rate
@@ -59,6 +60,7 @@ def blank(size: Size, p: Values) -> Array:
     return np.zeros((size.words, size.objects))
 
 
+@lanewise
 def rest(memory: Any, time: int, p: Values) -> None:
     """Most models do nothing between a trial and a test."""
 
@@ -70,6 +72,7 @@ def luce(M: Array, test: Question, p: Values, weights: Array) -> None:
         weights[j] = strengths[test.objects[j]]
 
 
+@lanewise
 def luce_on_first(memory: tuple, test: Question, p: Values, weights: Array) -> None:
     """Luce's rule for a memory whose first part is the table of strengths."""
     luce(memory[0], test, p, weights)
@@ -199,6 +202,11 @@ class Model:
         except Unkeyable:
             return True
         return False
+
+    @property
+    def lanewise(self) -> bool:
+        """Whether one pass can serve several parameter sets: see `lanes`."""
+        return all(getattr(step, "lanewise", False) for step in self.functions.values())
 
     @property
     def free(self) -> dict[str, Parameter]:

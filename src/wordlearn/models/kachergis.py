@@ -18,6 +18,7 @@ import numpy as np
 from wordlearn.models.chance import pick
 from wordlearn.models.common import RETENTION, forget, quick_log
 from wordlearn.models.definition import Array, Model, Scene, Size, Values, amount, luce_on_first
+from wordlearn.models.lanes import anywhere, lanewise, where
 
 FIRST_STRENGTH = 0.01
 MET, SUM, SUM_M_LOG_M, SALIENCE = range(4)  # what is kept for each word and each object
@@ -32,21 +33,25 @@ class Memory(NamedTuple):
     g: Array  # attention, by position on the current trial
 
 
+@lanewise
 def learn(m: Memory, trial: Scene, p: Values) -> None:
     total = attend(m, trial, p.bias, entropies=True, familiarity=True)
     reinforce(m, trial, p, total, entropies=True)
 
 
+@lanewise
 def learn_by_strength(m: Memory, trial: Scene, p: Values) -> None:
     total = attend(m, trial, 0.0, entropies=False, familiarity=True)
     reinforce(m, trial, p, total, entropies=False)
 
 
+@lanewise
 def learn_by_uncertainty(m: Memory, trial: Scene, p: Values) -> None:
     total = attend(m, trial, p.bias, entropies=True, familiarity=False)
     reinforce(m, trial, p, total, entropies=True)
 
 
+@lanewise
 def learn_by_novelty(m: Memory, trial: Scene, p: Values) -> None:
     total = attend(m, trial, p.bias, entropies=False, familiarity=True)
     reinforce(m, trial, p, total, entropies=False)
@@ -94,6 +99,7 @@ def reinforce_samples(m: Memory, trial: Scene, p: Values) -> None:
         write(m, w, o, m.M[w, o] + p.rate * m.unit[0] * (m.g[i, 0] / total), entropies=True)
 
 
+@lanewise
 def start(size: Size, p: Values) -> Memory:
     words, objects = np.zeros((size.words, 4)), np.zeros((size.objects, 4))
     M, g = np.zeros((size.words, size.objects)), np.empty((size.widest, size.widest))
@@ -104,28 +110,31 @@ def write(m: Memory, w: int, o: int, strength: float, entropies: bool) -> None:
     """Set M(w,o) and, for the models that use `entropies`, the running sums that give them."""
     if entropies:
         term = strength * quick_log(strength)
-        gain, term_gain = strength - m.M[w, o], term - m.M_log_M[w, o]
+        add_to_sums(m, w, o, strength - m.M[w, o], term - m.M_log_M[w, o])
         m.M_log_M[w, o] = term
-        m.words[w, SUM] += gain
-        m.words[w, SUM_M_LOG_M] += term_gain
-        m.objects[o, SUM] += gain
-        m.objects[o, SUM_M_LOG_M] += term_gain
     m.M[w, o] = strength
+
+
+def add_to_sums(m: Memory, w: int, o: int, gain: float, term_gain: float) -> None:
+    m.words[w, SUM] += gain
+    m.words[w, SUM_M_LOG_M] += term_gain
+    m.objects[o, SUM] += gain
+    m.objects[o, SUM_M_LOG_M] += term_gain
 
 
 def meet(m: Memory, trial: Scene, entropies: bool) -> None:
     """Link a new word weakly to every object met so far, and a new object to every word."""
     first = FIRST_STRENGTH * m.unit[0]
     for w in trial.words:
-        if m.words[w, MET] == 0:
+        if anywhere(m.words[w, MET] == 0):  # every lane has the same counts
             for o in range(len(m.objects)):
-                if m.objects[o, MET] > 0:
+                if anywhere(m.objects[o, MET] > 0):
                     write(m, w, o, first, entropies)
         m.words[w, MET] += 1
     for o in trial.objects:
-        if m.objects[o, MET] == 0:
+        if anywhere(m.objects[o, MET] == 0):
             for w in range(len(m.words)):
-                if m.words[w, MET] > 0:
+                if anywhere(m.words[w, MET] > 0):
                     write(m, w, o, first, entropies)
         m.objects[o, MET] += 1
 
@@ -142,18 +151,25 @@ def weigh(items: Array, present: Array, bias: float, entropies: bool) -> None:
         items[i, SALIENCE] = bias * H
         top = max(top, bias * H)
     for i in present:  # relative to the trial's largest, so that it cannot overflow
-        items[i, SALIENCE] = exp(items[i, SALIENCE] - top) if items[i, SALIENCE] < top else 1.0
+        salience = items[i, SALIENCE]
+        items[i, SALIENCE] = exp(salience - top) if anywhere(salience < top) else 1.0
 
 
 def decay(m: Memory, retention: float, entropies: bool) -> None:
-    if forget(m.M, m.unit, retention) and entropies:
+    """M ← αM. Where M is rescaled, the running sums are found afresh."""
+    rescaled = forget(m.M, m.unit, retention)
+    if not (entropies and anywhere(rescaled)):
+        return
+    for items in (m.words, m.objects):
+        for i in range(len(items)):
+            items[i, SUM] = where(rescaled, 0.0, items[i, SUM])
+            items[i, SUM_M_LOG_M] = where(rescaled, 0.0, items[i, SUM_M_LOG_M])
+    for w in range(len(m.words)):
         for o in range(len(m.objects)):
-            m.objects[o, SUM] = m.objects[o, SUM_M_LOG_M] = 0
-        for w in range(len(m.words)):
-            m.words[w, SUM] = m.words[w, SUM_M_LOG_M] = 0
-            for o in range(len(m.objects)):
-                rescaled, m.M[w, o], m.M_log_M[w, o] = m.M[w, o], 0, 0
-                write(m, w, o, rescaled, entropies)
+            strength = where(rescaled, m.M[w, o], 0.0)
+            term = strength * quick_log(strength)
+            m.M_log_M[w, o] = where(rescaled, term, m.M_log_M[w, o])
+            add_to_sums(m, w, o, strength, term)
 
 
 def _variant(name: str, title: str, rule: Callable, family: str = "associative") -> Model:

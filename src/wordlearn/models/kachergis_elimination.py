@@ -13,15 +13,18 @@ from wordlearn.models import kachergis
 from wordlearn.models.definition import Array, Question, Scene, Size, Values, amount, luce
 from wordlearn.models.kachergis import SUM, attend, reinforce
 from wordlearn.models.kachergis import start as start_associating
+from wordlearn.models.lanes import lanewise
 
 Memory = tuple[kachergis.Memory, Array]
 
 
+@lanewise
 def start(size: Size, p: Values) -> Memory:
     """The second part is q by position on the trial, with its sums in a last row and column."""
     return start_associating(size, p), np.empty((size.widest + 1, size.widest + 1))
 
 
+@lanewise
 def learn(memory: Memory, trial: Scene, p: Values) -> None:
     m, q = memory
     attention = attend(m, trial, p.bias, entropies=True, familiarity=True)
@@ -43,6 +46,7 @@ def learn(memory: Memory, trial: Scene, p: Values) -> None:
     reinforce(m, trial, p, total, entropies=True)
 
 
+@lanewise
 def choose(memory: Memory, test: Question, p: Values, weights: Array) -> None:
     luce(memory[0].M, test, p, weights)
 

@@ -22,6 +22,7 @@ from numba.extending import is_jitted, overload_attribute, overload_method
 from wordlearn.cache import digest, key_of, of_module
 from wordlearn.models import users
 from wordlearn.models.chance import Stream
+from wordlearn.models.common import quick_exp
 from wordlearn.models.definition import Array, Model, Size
 from wordlearn.simulate import answering, loop, machine, steps
 from wordlearn.simulate.interpreting import as_python, interpreted_loop, interpreted_steps
@@ -37,9 +38,7 @@ OPTIONS: dict[str, dict[str, Any]] = {
     "allocating": {**_QUICK, "_nrt": True},
     "theirs": {"error_model": "python", "fastmath": False, "boundscheck": True, "_nrt": True},
 }
-MACHINE = {
-    name: getattr(machine, name) for name in ("call", "clone", "store", "part", "refer_to", "row")
-}
+MACHINE = {name: getattr(machine, name) for name in ("call", "clone", "part", "refer_to", "row")}
 MODES: dict[str, dict[str, Any]] = {
     "training": {},
     "naming": {"NAMING": True, "answer_trial": answering.name_objects},
@@ -68,17 +67,20 @@ class Kernel:
     compiled: list  # keeps that code alive
     libraries: bool = False  # whether it is known to draw from generators besides its learner's
     tried: bool = False
+    lanes: bool = False
 
 
-def kernel(model: Model) -> Kernel:
+def kernel(model: Model, lanes: bool = False) -> Kernel:
     """Our own models are compiled once and for all. A user's is whenever anything in it changes."""
     names = tuple(model.coordinates)
-    live = digest(*map(id, model.functions.values()), names)  # plain Python sees every change
+    live = digest(
+        *map(id, model.functions.values()), names, lanes
+    )  # plain Python sees every change
     with _compiling:
         if live in _made:
             return _made[live]
         if ours := model.built_in:
-            key = digest(key_of(model.functions), of_module(__name__), names)
+            key = digest(key_of(model.functions), of_module(__name__), names, lanes)
         else:
             key = digest(users.snapshot(model.functions), names)
         if key in _made:
@@ -86,7 +88,7 @@ def kernel(model: Model) -> Kernel:
         if config.DISABLE_JIT:
             made = _interpreted(model)
         else:
-            made = _build(model, key) if ours else _build_users(model)
+            made = _build(model, key, lanes) if ours else _build_users(model)
         _made[key if made.compiled else live] = made
         if len(_made) > KEPT:
             _made.popitem(last=False)
@@ -98,7 +100,7 @@ def running(made: Kernel, mode: str, model: Model) -> Iterator[Callable[..., int
     """`loop.run` for these steps."""
     if made.compiled:
         with _compiling:
-            run = _loop(mode)
+            run = _loop(mode, made.lanes)
         yield run
     else:
         with as_python(model):
@@ -115,45 +117,53 @@ _LEARNERS = types.NamedTuple(
 )
 
 
+def _widened(kind: Any, lanes: bool) -> Any:
+    return machine.in_lanes(kind) if lanes else kind
+
+
 @cache
-def _loop(mode: str) -> Callable[..., int]:
+def _loop(mode: str, lanes: bool) -> Callable[..., int]:
     tables = _array(RUN), _array(DISPLAY), _array(DISPLAY)
     orders = [*[types.int64] * 3, *[types.boolean] * 2]
     arrays = map(_array, ("i8", "f8", "i8", DISPLAY, "i4"))
     grids = (_array(kind, 2) for kind in ("i8", "i4", "i4", "f8"))
+    table = _widened(_array("f8", 2), lanes)
     signature = (
         types.NamedTuple([*tables, _array("i4", 1, True), _array("i4"), _array("?")], Plan),
         types.NamedUniTuple(types.int64, 4, loop.Steps),
-        _LEARNERS,
+        _widened(_LEARNERS, lanes),
         types.NamedTuple([*orders, *arrays, *grids], loop.Workspace),
-        *(_array("f8", 2), _array("u8"), _array("f8", 2)),
+        *(table, _array("u8"), table),
     )
-    run = _linker("ours", MACHINE | MODES[mode]).copy(loop.run)
-    key, options = digest(of_module(__name__), mode), {**_QUICK, "nogil": True}
+    bound = MACHINE | MODES[mode] | (machine.CHOICES if lanes else {})
+    run = _linker("ours", bound).copy(loop.run)
+    key, options = digest(of_module(__name__), mode, lanes), {**_QUICK, "nogil": True}
     return _compile(run, signature, {**options, "no_cfunc_wrapper": True}, key).entry_point
 
 
-def _build(model: Model, key: str | None) -> Kernel:
+def _build(model: Model, key: str | None, lanes: bool = False) -> Kernel:
     """With a key, the model is our own, and its machine code is kept on disk."""
     names = tuple(model.coordinates)
-    values = types.NamedUniTuple(types.float64, len(names), _named(names))
+    row = _widened(_array("f8"), lanes)
+    values = types.NamedUniTuple(row.dtype, len(names), _named(names))
     size = types.NamedTuple([*[types.int64] * 5, _array("u8")], Size)
     # Unsigned labels index faster; signed ones are safe in a user's arithmetic.
     labels, learners = _array("u4" if key else "i4", 1, True), (types.int64, types.int64)
     signatures = {
-        steps.begin: (*learners, numba.from_dtype(RUN), _array("f8")),
-        steps.train: (*learners, _array(DISPLAY), labels, _array("i4", 1, True), _array("f8")),
-        steps.ask: (*learners, _array(DISPLAY), labels, types.boolean, _array("f8")),
+        steps.begin: (*learners, numba.from_dtype(RUN), row),
+        steps.train: (*learners, _array(DISPLAY), labels, _array("i4", 1, True), row),
+        steps.ask: (*learners, _array(DISPLAY), labels, types.boolean, row),
     }
     theirs = _linker("theirs")
 
     def linked(function: Callable, kind: str) -> Any:
-        return (theirs if kind == "theirs" else _shared_linker(kind)).linked(function)
+        return (theirs if kind == "theirs" else _shared_linker(kind, lanes)).linked(function)
 
     start = linked(model.start, "allocating" if key else "theirs")
     bound = MACHINE | {"start": start, "by_name": machine.named_as(values)}
     bound["load"] = machine.loader(start, (size, values))
-    bound["dereference"] = machine.dereferencer(_LEARNERS)
+    bound["dereference"] = machine.dereferencer(_widened(_LEARNERS, lanes))
+    bound["store"] = machine.storer(row.dtype)
 
     def compiled(step: Callable, kind: str) -> Any:
         own = {name: linked(f, kind) for name, f in model.functions.items() if name != "start"}
@@ -169,7 +179,7 @@ def _build(model: Model, key: str | None) -> Kernel:
                 raise
             results.append(compiled(step, "allocating"))
     addresses = (r.library.get_pointer_to_function(r.fndesc.llvm_func_name) for r in results)
-    return Kernel(loop.Steps(*addresses), results)
+    return Kernel(loop.Steps(*addresses), results, lanes=lanes)
 
 
 def _bound(function: Any, names: dict[str, Any]) -> FunctionType:
@@ -263,7 +273,10 @@ def _linker(kind: str, bound: dict[str, Any] | None = None) -> Linker:
     return Linker(lambda function: numba.njit(function, **_INNER, **OPTIONS[kind]), bound)
 
 
-_shared_linker = cache(_linker)  # our helpers are compiled once for all models
+@cache
+def _shared_linker(kind: str, lanes: bool) -> Linker:
+    """Our helpers are compiled once for all models."""
+    return _linker(kind, machine.CHOICES | machine.ARITHMETIC | {"exp": quick_exp} if lanes else {})
 
 
 def _seed() -> int:

@@ -14,6 +14,7 @@ from wordlearn.errors import InputError
 from wordlearn.models import users
 from wordlearn.models.chance import CHANCES
 from wordlearn.models.definition import Array, Model
+from wordlearn.models.lanes import LANES
 from wordlearn.settings import cores
 from wordlearn.simulate.loop import DREW, Workspace
 from wordlearn.simulate.parameter_sets import ParameterSets
@@ -23,8 +24,10 @@ from wordlearn.workers import stop_if_abandoned
 
 WORTH_SHARING = 50_000  # trials in all; below this, threads cost more than they save
 MOST_PARTICLE_CELLS = 20_000_000  # words × objects × particles
+MOST_CELLS_IN_LANES = 100_000  # words × objects, beyond which eight copies cost too much memory
 PROBES = 24  # parameter sets at which a model's behaviour is sampled
 CACHE_LINE = 64  # bytes
+IN_LANES = np.dtype([("lanes", float, LANES)])
 
 
 @cache
@@ -46,7 +49,7 @@ class Engine:
         # These three are as in `Workspace`.
         self.named = np.empty((0, 0), np.int32)
         self.supposed, self.word_chances = np.empty((0, 2), np.int32), np.empty((0, 2))
-        self._kernel, self._ours, self._drew = compiling.kernel(model), model.built_in, False
+        self._ours, self._drew = model.built_in, False
         self._changed_by_answering = not self._ours and model.changed_by_answering
         used = np.concatenate([[0], plan.trials["setting"], plan.tests["setting"]])
         if used.min() < 0:
@@ -56,6 +59,9 @@ class Engine:
         self._widest = int(plan.runs["widest"].max(initial=1))
         self._longest = int(plan.runs["trials"].max(initial=0))
         self._cells = int((plan.runs["words"] * plan.runs["objects"]).max(initial=1))
+        # Even one parameter set runs in lanes, so that no result depends on its batch.
+        lanes = model.lanewise and mode == "training" and self._cells <= MOST_CELLS_IN_LANES
+        self._kernel = compiling.kernel(model, lanes and self._ours)
         offered = (plan.tests["last_object"] - plan.tests["first_object"]).max(initial=0)
         self._weights = int(max(self._widest**2, offered, 32 if self._following else 512))
         self.most_particles = max(1, MOST_PARTICLE_CELLS // max(1, self._cells))
@@ -99,7 +105,8 @@ class Engine:
             raise InputError(f"There are {self.settings} settings, and values for {sets.settings}.")
         totals = np.zeros((sets.count, self._columns))
         for rows in sets.batches(sets.settings * len(self.model.coordinates)):
-            self._spread(sets.points(self.model, rows), sets.seeds[rows], learners, totals[rows])
+            spread = self._spread_in_lanes if self._kernel.lanes else self._spread
+            spread(sets.points(self.model, rows), sets.seeds[rows], learners, totals[rows])
         return totals
 
     def checked(self, parameters: Mapping[str, Any], learners: int, seed: int) -> Array:
@@ -118,6 +125,17 @@ class Engine:
                 "its choice weights are negative or not finite."
             )
         return result
+
+    def _spread_in_lanes(self, points: Array, seeds: Array, learners: int, totals: Array) -> None:
+        """`_spread`, with eight parameter sets to a row. The last set fills any spare lanes."""
+        count, passes = len(points), math.ceil(len(points) / LANES)
+        filled = points[np.minimum(np.arange(passes * LANES), count - 1)]
+        packed = filled.reshape(passes, LANES, -1).transpose(0, 2, 1).copy()
+        found = np.zeros((passes, self._columns), IN_LANES)
+        self._spread(
+            packed.view(IN_LANES).reshape(passes, -1), seeds[::LANES].copy(), learners, found
+        )
+        totals[:] = found["lanes"].transpose(0, 2, 1).reshape(len(filled), self._columns)[:count]
 
     def _spread(self, points: Array, seeds: Array, learners: int, totals: Array) -> None:
         """Fill `totals` on all cores. One thread sums each place, so their number cannot matter."""
@@ -168,11 +186,11 @@ class Engine:
         def attempt() -> int:
             room = self._room
             side_by_side = Learners(
-                memories=np.empty((n, room), np.uint8),
+                memories=_aligned(n, room),
                 rng=np.zeros(n, np.uint64),
                 picks=np.zeros((n, widest), np.int64),
-                odds=np.zeros((n, CHANCES + widest)),
-                weights=np.empty((n, self._weights)),
+                odds=np.zeros((n, CHANCES + widest), points.dtype),
+                weights=np.empty((n, self._weights), points.dtype),
             )
             work = Workspace(
                 learners=learners,
@@ -213,6 +231,13 @@ def _slices(n: int, parts: int) -> list[slice]:
 def _span(value: Any) -> str:
     low, high = np.min(value), np.max(value)
     return f"{low:g}" if low == high else f"{low:g} to {high:g}"
+
+
+def _aligned(rows: int, room: int) -> Array:
+    """Rows of bytes that begin on a cache line."""
+    spare = np.empty(rows * room + CACHE_LINE, np.uint8)
+    first = -spare.ctypes.data % CACHE_LINE
+    return spare[first : first + rows * room].reshape(rows, room)
 
 
 def _with_margin(room: int) -> int:

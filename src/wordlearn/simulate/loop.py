@@ -11,6 +11,7 @@ import numpy as np
 
 from wordlearn.models.chance import LAPSE, below, bits
 from wordlearn.models.definition import NOTHING, Array
+from wordlearn.models.lanes import anywhere, where
 from wordlearn.simulate.plan import Plan
 from wordlearn.simulate.steps import Learners, call, part, refer_to, row
 
@@ -216,16 +217,16 @@ def record(weights: Array, tests: Any, share: float, lapse: float, found: Array)
 
 def total(weights: Array) -> float:
     """Their sum: NaN if any is negative or not finite. If all are 0, all become 1."""
-    summed, negative = 0.0, False
+    summed, negatives = 0.0, 0.0
     for j in range(len(weights)):
         summed += weights[j]
-        negative |= weights[j] < 0
-    if negative or not summed < np.inf:
-        return np.nan
-    if summed < 1e-300:
-        fill(weights, 1.0)
-        return float(len(weights))
-    return summed
+        negatives += where(weights[j] < 0, 1.0, 0.0)
+    summed = where(negatives > 0, np.nan, where(summed < np.inf, summed, np.nan))
+    empty = summed < 1e-300
+    if anywhere(empty):
+        for j in range(len(weights)):
+            weights[j] = where(empty, 1.0, weights[j])
+    return where(empty, float(len(weights)), summed)
 
 
 def fill(values: Array, value: float) -> None:
