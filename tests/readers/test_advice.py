@@ -69,6 +69,27 @@ def test_screens_that_show_nothing_are_not_empty_trials():
     assert len(gaps["all"].trials) == 12 + 18
 
 
+@pytest.mark.parametrize("shown", [{"word1": "Press a key"}, {"object1": "Continue"}])
+def test_screens_with_text_or_a_button_are_not_trials(shown):
+    log = tidy(PEOPLE).assign(plugin="audio")
+    first = (
+        log.groupby("participant").head(2)[["participant", "phase"]].assign(plugin="html", **shown)
+    )
+    first.index = first.index // 18 * 18
+    data, options = follow(pd.concat([first, log]).sort_index(kind="stable"))
+    assert options == ["--where", "plugin=audio"] and same_study(data, PEOPLE)
+
+
+def test_what_no_option_can_mend_is_refused_with_its_cause():
+    assert "on one row" in refusal(table("word object\nfep _\n_ kite"))
+    assert "Spell them alike" in refusal(table("word object target\nfep img/kite.png kite"))
+
+
+def test_the_right_answer_is_told_from_a_persons():
+    log = tidy(PEOPLE).rename(columns={"target": "answer", "response": "clicked"})
+    assert same_study(follow(log)[0], PEOPLE)
+
+
 def test_real_repeats_and_harmless_columns_need_no_option():
     draw = random.Random(0)
     massed = {person: [s for step in steps for s in [step] * 3] for person, steps in PEOPLE.items()}
@@ -224,6 +245,28 @@ def test_two_conditions_are_not_merged_by_a_catch_trial(catch):
     assert "add --column condition=load" in message and "--ignore" not in message
     if catch == "own":
         assert [len(c.trials) for c in follow(pd.concat(blocks))[0]] == [13, 13]
+
+
+def test_a_second_factor_is_added_to_the_condition_and_does_not_replace_it():
+    parts = []
+    for condition, load in [("a", "low"), ("a", "high"), ("b", "low"), ("b", "high")]:
+        part = tidy(PEOPLE)
+        labels = part.filter(regex="word|object|target|response")
+        part[labels.columns] = labels + condition + load
+        parts.append(part.assign(condition=condition, load=load))
+    data = follow(pd.concat(parts))[0]
+    assert [(c.name, len(c.trials)) for c in data] == [
+        (name, 12) for name in ("a/low", "b/low", "a/high", "b/high")
+    ]
+
+
+def test_a_published_log_is_read_by_following_advice(source_data):
+    data = follow(source_data("mzettersten/crossSitRep/data/CrossSitRep_allData.csv"))[0]
+    rows = pd.read_csv(source_data("mzettersten/crossSitRep/data/CrossSitRep_allData.csv"))
+    right = [response.correct for c in data for response in c.responses]
+    assert (len(right), sum(right)) == (rows["accuracy"].count(), rows["accuracy"].sum())
+    assert {len(person.trials) for c in data for person in c.people} == {12}
+    assert {c.name for c in data} == set(rows["condition"])
 
 
 def disguised(draw, people):

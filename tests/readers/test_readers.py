@@ -499,7 +499,7 @@ def test_a_heading_may_take_the_name_of_another_column():
         ({"columns": ["years=age"]}, "'years' is not one of the columns"),
         ({"columns": ["age"]}, "write NAME=HEADING"),
         ({"columns": {"attribute": "trial"}}, "is no attribute"),
-        ({"columns": {"condition": ["age", "scored"]}}, "only one column can be"),
+        ({"columns": {"after": ["age", "scored"]}}, "only one column can be"),
     ],
 )
 def test_an_option_that_settles_nothing_is_refused(options, message):

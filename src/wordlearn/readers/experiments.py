@@ -11,7 +11,7 @@ from wordlearn.experiment import Experiment, in_order
 from wordlearn.readers import files, labels, learners, phases, positions, screens, unknown
 from wordlearn.readers.columns import Naming, column_name, column_option
 from wordlearn.readers.conditions import Builder
-from wordlearn.readers.log import NAMES, SINGLE, Log
+from wordlearn.readers.log import NAMES, Log
 from wordlearn.readers.options import Options
 from wordlearn.readers.sources import Given, Tables, read_tables
 from wordlearn.readers.where import where_option
@@ -31,11 +31,6 @@ def check_options(sources: Iterable[Tables], options: Options) -> None:
     """Refuse an option that fits none of these tables."""
     tables = [table for source in sources for table in source.tables]
     options.columns.check(list({h: None for table in tables for h in table.header}), NAMES)
-    for single in set(SINGLE).intersection(dict(options.columns.named)):
-        for table in tables:
-            if {f"{single}1", f"{single}2"} & set(table.columns) and single not in table.columns:
-                cause = f"only one column can be {single}. Name one with --column."
-                raise InputError(f"{table.name}: {cause}")
 
 
 class NoRows(InputError):
@@ -52,6 +47,7 @@ def experiment_of(sources: Mapping[str, Tables], options: Options) -> Experiment
     labels.empty_the_blanks(log)
     labels.restore_integers(log)
     labels.check_unsplit(log)
+    labels.check_file_names(log)
     unknown.check_columns(log)
     _check_stimuli(log)
     log = phases.settle_phases(log, phase)
@@ -165,6 +161,9 @@ def _check_stimuli(log: Log) -> None:
                 f"there are no {stem}s for training in columns {stem}1, {stem}2, ... If they have "
                 f'other headings, add --column {stem}=HEADING for each, or {stem}="START*".',
             )
+    if not (log.whole & ~log.test).any():
+        cause = "no training row has both a word and an object. Each trial must be on one row."
+        raise log.error(None, cause)
     for stem in ("word", "target"):
         if (lacking := log.test & ~log.within(*log.numbered(stem))).any():
             raise log.table_error(

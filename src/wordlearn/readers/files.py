@@ -1,5 +1,6 @@
 """What its file says about a row: whose it is, and where it stands among that person's."""
 
+import re
 import warnings
 from collections import Counter
 from collections.abc import Sequence
@@ -8,8 +9,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from wordlearn.errors import InputError
 from wordlearn.readers.columns import FILE, column_option
-from wordlearn.readers.log import SHOWN, Log
+from wordlearn.readers.log import LEARNER, SHOWN, SINGLE, Log
 from wordlearn.readers.options import Options
 from wordlearn.readers.spreadsheet import Table
 
@@ -31,6 +33,7 @@ def prepared(
             continue
         if not _is_wanted(table, sample, options, several):
             continue
+        table = _combined(table, options)
         idle = [c for c in IDLE if c in table.columns and set(table.texts(c)) <= {"", "NA"}]
         table = table._replace(columns={c: v for c, v in table.columns.items() if c not in idle})
         nameless = several and {"participant", "n"}.isdisjoint(table.columns)
@@ -44,6 +47,25 @@ def prepared(
             table = table.with_column("sample", [sample])
         ready += [table] if paired or len(table.rows) else []
     return ready
+
+
+def _combined(table: Table, options: Options) -> Table:
+    """Several headings that are given for the participant, or the condition, name it together."""
+    for name in set(SINGLE).intersection(dict(options.columns.named)):
+        parts = [column for column in table.columns if re.fullmatch(rf"{name}\d*", column)]
+        if len(parts) > 1 and name not in LEARNER:
+            raise InputError(
+                f"{table.name}: only one column can be {name}. Name one with --column."
+            )
+        if len(parts) > 1:
+            rows = zip(*map(table.texts, parts), strict=True)
+            codes, texts = pd.factorize(np.array(["/".join(filter(None, r)) for r in rows], object))
+            rest = {column: own for column, own in table.columns.items() if column not in parts}
+            table = table._replace(
+                columns=rest, headings=table.headings | {name: table.headings[parts[0]]}
+            )
+            table = table.with_column(name, list(texts), codes)
+    return table
 
 
 def _has_stimuli(table: Table) -> bool:

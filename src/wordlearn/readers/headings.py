@@ -11,7 +11,8 @@ SIDE = r"left|mid|middle|cent(er|re)|right"
 PICTURE = r"object|obj|picture|pic|image|img|referent|option"
 # Headings that people often give to our columns, without underscores or a final number.
 USUAL = {
-    "participant": rf"({PERSON})(private|public)?(id|no|nr|num|number|code|name)?(?<!^run)|id",
+    "participant": rf"({PERSON})(private|public)?(id|no|nr|num|number|code|name)?(?<!^run)"
+    r"|(response)?id",
     "condition": r"(exp|experimental)?cond(ition)?(id|name|no|num)?",
     "trial": r"(trial|presentation)(s|id|no|nr|num|number|index|idx|order|n)|order|seq(uence)?",
     "after": r"after.*|(n|num)?trials(before|seen)",
@@ -22,7 +23,8 @@ USUAL = {
     "word": r"(target|test|spoken)?(word|label|sound|audio|probe)s?",
     "foil": r"(lure|distract[eo]r|competitor|foil|alternative)s?[a-d]?",
     "object": rf"({SIDE})?({PICTURE})s?([a-d]|{SIDE})?|choices",
-    "response": r"resp|responses|answer|choice|chosen|selected|selection|guess|pick|clicked",
+    "response": r"resp|responses|answer|choice|selection|guess|pick"
+    rf"|(chosen|selected|clicked|picked|response)({PICTURE})?",
     "position": r"button(pressed)?|keypress|.*resp.*keys|.*clickedname|(choice|response)index",
     "cue": r"(gaze|cued|point|pointed|look|looked)(at|object|target)?",
 }
@@ -33,7 +35,7 @@ COUNTERS = rf".*({REPEATS}|age|index|time)(s|no|nr|num|number)?|rt|x|unnamed:?|"
 KINDS = re.compile(r"screen|zone|event|type|task|display|routine|part$|stage|kind", re.I)
 SCREENS = re.compile(
     r"fixation|blank|feedback|instruct|debrief|practi[cs]e|warm.?up|preview|pause|break|welcome"
-    r"|consent|^(isi|iti|fix|fb)$",
+    r"|consent|^(intro|isi|iti|fix|fb)$",
     re.I,
 )
 TESTS = re.compile(r"test|quiz|recall|\dafc", re.I)

@@ -6,6 +6,7 @@ import re
 import unicodedata
 from contextlib import suppress
 from itertools import chain, zip_longest
+from pathlib import PurePosixPath
 
 import numpy as np
 
@@ -84,6 +85,16 @@ def check_unsplit(log: Log) -> None:
                         f"seems to hold several labels in a cell, as in {max(texts, key=len)!r}",
                         f"If so, add {code_option(name, 'separator')}",
                     )
+
+
+def check_file_names(log: Log) -> None:
+    """Refuse an object that is a file's name in one column and a bare label in another."""
+    shown, asked = log.labels(log.numbered("object", "foil")), log.labels(log.numbered("target"))
+    for label in sorted(lone := shown ^ asked):
+        stem = PurePosixPath(label).stem
+        if stem in lone and (stem in shown) != (label in shown) and not stem.isdigit():
+            cause = f"the objects {label!r} and {stem!r} seem to be one. Spell them alike."
+            raise log.error(None, cause)
 
 
 def empty_the_blanks(log: Log) -> None:

@@ -7,19 +7,24 @@ import pandas as pd
 
 from wordlearn.errors import InputError
 from wordlearn.experiment import Condition, Trial
-from wordlearn.readers.columns import column_name, column_option, ignore_option
+from wordlearn.readers.columns import column_name, column_option, ignore_option, some
 from wordlearn.readers.headings import SCREENS, is_counter, is_repeat, usual
 from wordlearn.readers.log import LEARNER, Log
 from wordlearn.readers.screens import filter_advice
 
 
 def _advice(log: Log, column: str, names: Iterable[str] = ()) -> str:
-    """The options that read a column as what tells learners apart, the likelier first."""
+    """The options that read a column as one of `names`, or else as what tells learners apart."""
     likelier = sorted(LEARNER, key=lambda name: (name != usual(column), log.within(name).all()))
-    count = len(log.labels([column], log.shown))
-    yields = {"participant": f" ({count:,} people)", "condition": f" ({count:,} conditions)"}
-    heading = log.headings[column]
-    offers = [column_option(name, heading) + yields.get(name, "") for name in names or likelier]
+    offers = []
+    for name in names or likelier:
+        offer = column_option(name, log.headings[column])
+        if name in LEARNER:
+            if log.within(name)[log.within(column)].all() and name in log.saved:
+                offer = f"{column_option(name, log.headings[name])} {offer}"  # both count
+            count = len(pd.unique(log.groups(name, column)[log.shown & log.filled(column)]))
+            offer += f" ({count:,} {'people' if name == 'participant' else 'conditions'})"
+        offers.append(offer)
     return f"To say what it is, add {' or '.join(offers)}"
 
 
@@ -48,7 +53,7 @@ def _by_learner(log: Log, rows: np.ndarray, values: np.ndarray) -> pd.DataFrame:
 
 
 def _splits_learners(log: Log, column: str) -> bool:
-    training = ~log.test & log.shown
+    training = ~log.test & log.whole
     rows = training & log.filled(column)  # a catch trial may belong to no condition
     if (
         rows.sum() <= training.sum() / 2
@@ -239,6 +244,7 @@ _ASPECTS: list[Callable[[tuple[Trial, ...]], Hashable]] = [
 def check_attributes(log: Log, conditions: Iterable[Condition]) -> None:
     """Refuse an attribute that goes with different training lists, as a condition does."""
     columns = {column_name(log.headings[c]): c for c in log.unexplained}
+    found: dict[str, None] = {}
     for condition in conditions if columns else ():
         people = condition.people
         lists = {id(person.trials): person.trials for person in people}
@@ -254,5 +260,15 @@ def check_attributes(log: Log, conditions: Iterable[Condition]) -> None:
                 pairs, levels = len(set(zip(kinds, values, strict=True))), len(set(values))
                 tied = pairs == len(set(kinds)) or pairs == levels <= len(people) / 2
                 if tied and levels > 1 and not log.is_measurement(column):
-                    cause = "goes with different training lists, as a condition would"
-                    raise log.doubt(column, cause, _advice(log, column, ["condition", "attribute"]))
+                    found[column] = None
+    if not found:
+        return
+    first, *others = (log.headings[column] for column in found)
+    column, cause = next(iter(found)), "goes with different training lists, as a condition would"
+    advice = _advice(log, column, ["condition", "attribute"])
+    if "condition" in log.saved:
+        options = " ".join(column_option("attribute", heading) for heading in [first, *others])
+        cause += f" (like {some(map(repr, others))})" * bool(others)
+        advice = f"If lists merely vary within a condition, add {options}. "
+        advice += _advice(log, column, ["condition"])
+    raise log.doubt(column, cause, advice)

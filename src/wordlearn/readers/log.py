@@ -139,6 +139,12 @@ class Log(Sheet):
         return self.filled(*self.numbered(*SHOWN))
 
     @property
+    def whole(self) -> np.ndarray:
+        """Which rows have a word and, unless they are tests, an object."""
+        objects = self.filled(*self.numbered("object", "foil"))
+        return self.filled(*self.numbered("word")) & (objects | self.test)
+
+    @property
     def unknown(self) -> list[str]:
         """The columns that are not ours."""
         return [column for column in self.cells if not re.fullmatch(NAMES, column)]

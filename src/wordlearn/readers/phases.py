@@ -88,17 +88,23 @@ def _guess(log: Log, rows: np.ndarray) -> str | None:
     answers = log.groups(*log.numbered(*RESULTS))
     answered = log.filled(*log.numbered("response", "position") or log.numbered("correct"))
     again = (shown == np.roll(shown, 1)) & (~answered | (answers == np.roll(answers, 1)))
-    if SCREENS.search(text) or (again[rows].all() and not TRAININGS.search(text)):
+    if SCREENS.search(text) or not log.filled(*log.numbered("word"))[rows].any():
         return None
-    if TESTS.search(text):
-        return "test"
+    if TESTS.search(text) or TRAININGS.search(text):
+        return "test" if TESTS.search(text) else "training"
+    if again[rows].all():
+        return None
     # Tests have one word each, and come once those words have been heard in some other phase.
     words = log.numbered("word")
     before = (np.arange(len(rows)) < rows.argmax()) & ~log.test
     heard = not log.labels(words, rows).isdisjoint(log.labels(words, before))
     single = ((log.grid("word")[rows] != "").sum(axis=1) <= 1).all()
-    asked = answered[rows].any() or not answered.any()
-    return "test" if heard and single and asked and not TRAININGS.search(text) else "training"
+    # Where people answer throughout, only the last phase is likely to be a test.
+    last = set(log.texts("phase")[log.shown & ~rows]) <= set(log.texts("phase")[before])
+    asked = last or (answered[rows].any() and not answered[before].any())
+    if heard and single and asked and (answered[rows].any() or not answered.any()):
+        return "test"
+    return "training" if log.whole[rows].any() else None
 
 
 def check_unmarked_tests(log: Log) -> None:

@@ -86,7 +86,7 @@ def _check_labels(log: Log) -> None:
             continue
         row = int(strays.argmax())
         advice = "Responses and objects must have the same labels."
-        if len(log.labels([column])) <= log.grid("object").shape[1] + 1 > 1:
+        if len(log.labels([column])) <= len(log.numbered("object", "foil")) + 2:
             option = column_option("position", log.headings[column])
             advice = f"If they are buttons or keys, add {option}."
         raise log.error(
@@ -160,11 +160,12 @@ def _misfits(log: Log, column: str, places: np.ndarray) -> np.ndarray:
 def _start(log: Log, column: str) -> int | None:
     """Whether numbers count from 0 or from 1, where only one of those fits the data."""
     numbers = _places(log, column, 0) != _places(log, column, None)
-    fits = [s for s in (0, 1) if not _misfits(log, column, _places(log, column, s))[numbers].any()]
+    misfits = [_misfits(log, column, _places(log, column, s))[numbers].sum() for s in (0, 1)]
+    fits = [start for start in (0, 1) if not misfits[start]]
     if len(fits) == 1 or not numbers.any():
         return fits[0]
     offers = []
-    for start in (0, 1):
+    for start in sorted((0, 1), key=misfits.__getitem__):
         labels = _picked(log, _places(log, column, start))[numbers]
         right = (log.grid("target")[numbers] == labels[:, None]).any(axis=1) & (labels != "")
         offers.append(f"{code_option(str(start), 'object1')} ({right.mean():.0%} correct)")

@@ -12,7 +12,7 @@ from wordlearn.readers.log import LEARNER, SHOWN, Log
 from wordlearn.readers.options import PHASE, code_option
 from wordlearn.readers.where import plain, where_option
 
-BLANK = "@blank"  # in --code, the rows that show nothing
+BLANK = "@blank"  # in --code, the rows with no word or no object
 MOST_VALUES = 6  # of one column, in advice
 LONGEST = 60  # characters of a value, in advice
 TRIALS = re.compile(r"trial|respon|choice|answer|stim", re.I)
@@ -23,32 +23,29 @@ KIND = ["test", "kind"]  # a value of the column in question, in one phase
 
 
 def check_rows(log: Log) -> None:
-    """Refuse rows that show nothing, or that repeat a neighbour, where a column marks them."""
-    shown = log.shown
+    """Refuse rows that lack a stimulus, or that repeat a neighbour, where a column marks them."""
     columns = sorted(
         [*log.unknown, "phase"],
         key=lambda c: (not KINDS.search(c), _is_numbers(log, c), len(log.labels([c]))),
     )
-    empty = ~shown & (log.test | (BLANK not in log.options.codes[PHASE]))
-    marks = (_marks(log, c, empty) for c in [*columns, *LEARNER])
-    if not (empty.any() and (log.test[empty].any() or any(marks))):
-        empty[:] = False
-    repeated, spare, marker = _repeats(log, columns)
+    empty = _lacking(log, columns)
+    repeated, spare, marker = _repeats(log, columns, log.shown & ~empty)
     if not (unwanted := empty | repeated).any():
         return
     causes, otherwise = [], []
     if empty.any():
-        causes.append(f"{empty.sum():,} have no word and no object")
+        causes.append(f"{empty.sum():,} lack a word or an object")
         if not log.test[empty].any():
             blank = code_option(BLANK, "training")
-            otherwise.append(f" If rows that show nothing are trials, add {blank}.")
+            otherwise.append(f" If such rows are trials, add {blank}.")
     if marker:
         heading = log.headings[marker]
         values = some(map(repr, log.texts(marker)[repeated]), 4)
         causes.append(f"{repeated.sum():,} repeat a row beside them, with {heading} {values}")
         name = "condition" if log.filled("participant").any() else "participant"
+        both = f"{column_option(name, log.headings[name])} " * (name in log.saved)
         otherwise.append(
-            f" If {heading} tells learners apart, add {column_option(name, heading)}; if one "
+            f" If {heading} tells learners apart, add {both}{column_option(name, heading)}; if one "
             f"learner did all those rows as trials, add {keep_option(heading)}."
         )
     stimuli = [
@@ -58,7 +55,7 @@ def check_rows(log: Log) -> None:
     advice = filter_advice(log, unwanted, ~unwanted & ~spare, stimuli + columns)
     raise log.error(
         int(unwanted.argmax()),
-        f"some rows may be screens or events, not trials: of {len(shown):,}, "
+        f"some rows may be screens or events, not trials: of {len(empty):,}, "
         f"{' and '.join(causes)}. To keep one row for each trial, add {advice}."
         + "".join(otherwise),
     )
@@ -122,16 +119,30 @@ def _kinds(log: Log, column: str) -> np.ndarray:
     return filled.astype(int) if column in log.unknown and log.is_measurement(column) else codes
 
 
-def _marks(log: Log, column: str, empty: np.ndarray) -> bool:
-    """Whether an empty row has a value there that no row with a word or an object has."""
-    held = log.within(column) & ~log.test
-    kinds = _kinds(log, column) if column in log.unknown else log.cells[column].array.codes
-    return not np.isin(kinds[empty & held], kinds[log.shown & held]).all()
+def _lacking(log: Log, columns: list[str]) -> np.ndarray:
+    """The rows with no word or no object, but for those in training that may well be trials."""
+    lacking = ~log.whole & (log.test | (BLANK not in log.options.codes[PHASE]))
+    nothing = lacking & ~log.shown
+    timed = not log.filled("phase")[nothing].all() and any(map(log.is_measurement, log.unknown))
+    marked = timed or log.test[nothing].any() or _marked(log, [*columns, *LEARNER], nothing).any()
+    # A word alone, or objects alone, are more often meant, so only a named kind marks them.
+    names = [c for c in columns if not (_is_numbers(log, c) or log.is_measurement(c))]
+    names = [c for c in names if not log.options.keeps(log.headings[c])]
+    return (nothing & marked) | _marked(log, names, lacking & ~nothing)
 
 
-def _stretches(log: Log) -> pd.DataFrame:
-    """The rows that show something, numbered alike while one's display is part of the next's."""
-    rows = np.flatnonzero(log.shown)
+def _marked(log: Log, columns: list[str], rows: np.ndarray) -> np.ndarray:
+    """Those of these rows whose value no whole trial has, in the first column where any has one."""
+    for column in columns if rows.any() else ():
+        held = log.within(column)
+        kinds = _kinds(log, column) if column in log.unknown else log.cells[column].array.codes
+        if (marked := rows & held & ~np.isin(kinds, kinds[log.whole & held])).any():
+            return marked
+    return np.zeros_like(rows)
+
+
+def _stretches(log: Log, rows: np.ndarray) -> pd.DataFrame:
+    """These rows, numbered alike while one's display is part of the next's."""
     rows = rows[np.argsort(log.run[rows], kind="stable")]
     kinds = log.groups(*log.numbered(*SHOWN, "target"))
     firsts = np.unique(kinds, return_index=True)[1]
@@ -160,15 +171,17 @@ def _stretches(log: Log) -> pd.DataFrame:
     return pd.DataFrame(columns, index=rows)
 
 
-def _repeats(log: Log, columns: list[str]) -> tuple[np.ndarray, np.ndarray, str | None]:
+def _repeats(
+    log: Log, columns: list[str], among: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, str | None]:
     """Rows that repeat a trial, rows that may go with them, and the first column to mark any."""
     repeated, spare = np.zeros((2, len(log.cells)), dtype=bool)
     columns = [c for c in columns if not (is_repeat(c) or log.is_constant(c, *LEARNER))]
     if all(len(log.labels(["phase"], rows)) < 2 for rows in (log.test, ~log.test)):
         columns = [column for column in columns if column != "phase"]
-    if not (columns and log.shown.any()):
+    if not (columns and among.any()):
         return repeated, spare, None
-    rows, marker = _stretches(log), None
+    rows, marker = _stretches(log, np.flatnonzero(among)), None
     for column in columns:
         rows = rows[~repeated[rows.index]]
         if not rows["stretch"].duplicated().any():

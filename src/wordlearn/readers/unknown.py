@@ -23,6 +23,7 @@ from wordlearn.readers.labels import listed
 from wordlearn.readers.log import LEARNER, NUMBERED, RESULTS, SINGLE, Log
 from wordlearn.readers.phases import TEST
 from wordlearn.readers.rows import VERDICTS
+from wordlearn.readers.spreadsheet import NUMBER
 
 MOST_OFFERED = 3  # candidates for one column
 PIECES = re.compile(r"""[\s,;|/.\[\]()"']+""")
@@ -32,6 +33,7 @@ Doubt = tuple[str, list[str]]  # the cause, and what the column may be
 
 def check_columns(log: Log) -> None:
     """Refuse, all at once, the unknown columns that would change the result if they were ours."""
+    _check_verdicts(log)
     lines = list(_whose_answers(log))
     objects = log.labels(log.numbered("object", "foil", "target"))
     columns = [column for column in log.unexplained if log.filled(column)[_trials(log)].any()]
@@ -53,6 +55,7 @@ def check_columns(log: Log) -> None:
         elif len(matches(stem, [own.heading for own in log.saved.values()])) == len(headings):
             headings = [stem]
         options = [" ".join(column_option(name, h) for h in headings) for name in names]
+        options = options[: 2 if len(headings) > 1 else None]
         # Leaving out a column that may tell learners or phases apart would merge them.
         apart = names[0] in (*LEARNER, "phase", "after")
         otherwise = " ".join(map(keep_option if apart else ignore_option, headings))
@@ -62,6 +65,22 @@ def check_columns(log: Log) -> None:
         )
     if lines:
         raise log.error(None, "\nAlso, ".join(lines))
+
+
+def _check_verdicts(log: Log) -> None:
+    """Refuse a column `correct` that names the right object, before others are offered for that."""
+    verdicts = {text.lower() for text in log.labels(log.numbered("correct"))}
+    if (
+        verdicts
+        and verdicts.isdisjoint(VERDICTS)
+        and not all(NUMBER.match(v) for v in verdicts)
+        and not log.numbered("target")
+    ):
+        heading = log.headings[log.numbered("correct")[0]]
+        cause = f"the column {heading!r} holds no 1 or 0, and there is no column named 'target'"
+        raise log.error(
+            None, f"{cause}. If it is the right object, add {column_option('target', heading)}."
+        )
 
 
 def _precedence(column: str) -> tuple:
@@ -83,19 +102,21 @@ def _whose_answers(log: Log) -> Iterator[str]:
         return
     if log.paired and (rows & log.test).any():
         rows &= log.test
-    named, unnamed = [], []
+    named: list[tuple] = []  # each candidate's merits, people and heading
+    unnamed: list[tuple] = []
     for column in (column for column in log.unknown if log.filled(column)[rows].all()):
         people = len(log.labels([column], rows))
         if usual(column) == "participant" or re.match(f"({PERSON}).*id$", bare(column)):
-            named.append((people, usual(column) == "participant", log.headings[column]))
+            named.append(((people, usual(column) == "participant"), people, log.headings[column]))
         elif not (usual(column) or KINDS.search(column) or is_counter(column)):
-            # Each person has rows of every phase, and more than one.
+            # Each person has rows of every phase, and more than one. They often stand together.
             phases = {len(log.labels([column], rows & own)) for own in (log.test, ~log.test)}
+            together = np.count_nonzero(np.diff(log.groups(column)[rows])) < 2 * people
             if phases <= {0, people} and 1 < people <= rows.sum() / (1 if log.paired else 2):
-                unnamed.append((people, False, log.headings[column]))
+                unnamed.append(((together, people), people, log.headings[column]))
     offers = [
         f"{column_option('participant', heading)} ({counted(people, 'person', 'people')})"
-        for people, _, heading in sorted(named or unnamed, reverse=True)[:MOST_OFFERED]
+        for _, people, heading in sorted(named or unnamed, reverse=True)[:MOST_OFFERED]
     ]
     offers.append(f"{column_option('participant', FILE)} (if the file is one person's)")
     yield f"there are answers, but no column named 'participant'. Add {' or '.join(offers)}."
@@ -137,6 +158,8 @@ def _is_wanted(log: Log, column: str, likely: str) -> bool:
         return not log.within(likely)[rows].all() and len(log.labels([column], rows)) > 1
     if likely == "position":
         return not log.filled("accuracy", *log.numbered(*RESULTS)).any()
+    if likely == "response" and not log.numbered("object", "foil"):
+        return False  # once the objects are known, its cells will show what it is
     if likely in ("accuracy", "correct", "response"):
         return not log.filled("accuracy", *log.numbered(*RESULTS))[rows].any()
     if likely == "n":
@@ -198,10 +221,13 @@ def _readings(log: Log, column: str, held: dict[str, np.ndarray], taken: set[str
     copies = (own <= shown | others).all() and (
         len(held) > 2 or not (single or listed(log.texts(column)[rows][0]))
     )
+    fixed = log.is_constant(column, "condition", *log.numbered("word"))
+    if bare(column) == "answer" and "target" in lacking:  # a person's, or the right one
+        rivals = [c for c in held if c != column and usual(c) == "response"]
+        likely = "target" if rivals or "response" not in lacking else likely
     if single and (likely in lacking or likely == "cue"):
         first = str(likely)
     elif (in_view or copies) and single and lacking and likely not in ("object", "foil"):
-        fixed = log.is_constant(column, "participant", "condition", *log.numbered("word"))
         first = lacking[0] if fixed else lacking[-1]
     elif in_view or (copies and not single and not listed(log.texts(column)[rows][0])):
         return []
