@@ -3,7 +3,6 @@
 import argparse
 import os
 import re
-import shutil
 import subprocess
 import sys
 import time
@@ -14,20 +13,33 @@ from processes import watch
 
 ROOT = Path(__file__).parents[1]
 MODEL = "src/wordlearn/models/fazly.py"
+FIGURE = """
+```{code-cell} ipython3
+import seaborn as sns
+
+import wordlearn as wl
+
+sns.histplot(wl.load("benchmark").items(), x="observed");
+```
+"""
 
 
-def build(case: str, clone: Path, **environment: str) -> None:
-    own = clone / ".venv/bin/jupyter-book"
-    command = [own if own.exists() else Path(sys.executable).with_name(own.name), "build", clone]
+def build(case: str, clone: Path, job: str = "book", **environment: str) -> None:
+    """Time a target of the Makefile, or `jupyter-book`."""
+    own = clone / ".venv/bin"
+    programs = own if own.exists() else Path(sys.executable).parent
+    command = ["make", f"BIN={programs}", "--old-file=.venv/installed", job]
+    if job == "jupyter-book":
+        command = [str(programs / job), "build", "."]
     environment["PYTHONPATH"] = str(clone / "src")
     before = os.times()
-    status, log, seconds, peak = watch(command, "pss", 0.5, env=os.environ | environment)
+    status, log, seconds, peak = watch(command, "pss", 0.5, cwd=clone, env=os.environ | environment)
     if status:
         sys.exit(log)
     after = os.times()
     cpu = after.children_user + after.children_system - sum(before[2:4])
-    chapters = len(re.findall(r"(?m)^Froze ", log))
-    print(f"| {case} | {chapters} | {seconds:.0f} | {cpu:.0f} | {peak:.0f} |", flush=True)
+    chapters = len(re.findall(r"(?m)^Ran ", log))
+    print(f"| {case} | {chapters} | {seconds:.1f} | {cpu:.1f} | {peak:.0f} |", flush=True)
 
 
 def install(clone: Path) -> None:
@@ -56,16 +68,22 @@ def main() -> None:
             install(clone)
         # With an empty mirror, a chapter that asked for data would fail.
         build("Fresh clone, no data", clone, WORDLEARN_MIRROR=empty)
-        append(clone / "book/models.md", "\nOne more sentence.\n")
-        build("After a prose edit", clone, WORDLEARN_MIRROR=empty)
+        for job, command in [("book", "make book"), ("jupyter-book", "jupyter-book build .")]:
+            build(f"`{command}`, nothing changed", clone, job, WORDLEARN_MIRROR=empty)
+            append(clone / "book/models.md", "\nOne more sentence.\n")
+            build(f"`{command}`, after a prose edit", clone, job, WORDLEARN_MIRROR=empty)
+        cache = str(Path(scratch, "cache"))
+        append(clone / "book/results.md", FIGURE)
+        build("After adding a figure, with no data yet parsed", clone, WORDLEARN_CACHE=cache)
+        append(clone / "book/results.md", FIGURE.replace("observed", "n"))
+        build("After adding another", clone, WORDLEARN_CACHE=cache)
         if not options.no_model:
             append(clone / MODEL, "\nEDITED = True\n")  # any new code voids the model's fits
-            cache = str(Path(scratch, "cache"))
             build(f"After an edit to {Path(MODEL).name}", clone, WORDLEARN_CACHE=cache)
         if options.from_nothing:
-            for folder in ("data/results", "book/_freeze", "_build"):
-                shutil.rmtree(clone / folder, ignore_errors=True)
-            build("From nothing", clone, WORDLEARN_CACHE=empty)
+            # This also removes the compiled models.
+            subprocess.run(["git", "clean", "-qdfx", "--exclude=.venv"], cwd=clone, check=True)
+            build("From nothing", clone, "recompute", WORDLEARN_CACHE=empty)
 
 
 if __name__ == "__main__":
