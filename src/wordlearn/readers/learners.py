@@ -15,7 +15,8 @@ from wordlearn.readers.screens import filter_advice
 
 def _advice(log: Log, column: str, names: Iterable[str] = ()) -> str:
     """The options that read a column as one of `names`, or else as what tells learners apart."""
-    likelier = sorted(LEARNER, key=lambda name: (name != usual(column), log.within(name).all()))
+    order = LEARNER[::-1] if log.within("participant").all() else LEARNER
+    likelier = sorted(order, key=lambda name: name != usual(column))
     offers = []
     for name in names or likelier:
         offer = column_option(name, log.headings[column])
@@ -183,27 +184,19 @@ def check_repeats(log: Log, groups: Sequence[Sequence[int]]) -> None:
     first, second = groups[0][:2]
     named = log.filled("participant")[first]
     for column in _telling_apart(log, groups):
-        placed = not log.paired and (
-            is_counter(column) or usual(column) == "trial" or not _is_blocked(log, column)
+        counts = is_counter(column) or usual(column) == "trial"
+        placed = not log.paired and (counts or not _is_blocked(log, column))
+        if named and (placed or log.is_measurement(column)):
+            continue
+        names = ["condition"] if usual(column) == "condition" or named else list(LEARNER)
+        if log.paired:
+            names.insert(0 if named else 2, "after")
+        raise log.doubt(
+            column,
+            "tells apart rows that would otherwise be the same test. A test that came during "
+            "training needs `after`, the number of trials before it",
+            f"{_advice(log, column, names)}; if some rows are not trials, use --where",
         )
-        if not (named and (placed or log.is_measurement(column))):
-            names = ["after", "condition"] if log.paired else ["condition"]
-            raise log.doubt(
-                column,
-                "tells apart rows that would otherwise be the same test. A test that came during "
-                "training needs `after`, the number of trials before it",
-                _advice(
-                    log,
-                    column,
-                    names
-                    if named
-                    else [
-                        *sorted(LEARNER, key=lambda name: name != (usual(column) or "participant")),
-                        "after",
-                    ],
-                )
-                + "; if some rows are not trials, keep the others with --where",
-            )
     for group in groups:
         numbers = log.trial[list(group)]
         again = f"this test is also on row {log.line[group[0]]}, for the same learner"

@@ -63,16 +63,6 @@ class Sheet:
         heading = self.headings[column]
         return self.error(None, f"the column {heading!r} {cause}. {remedy(heading, *names)}")
 
-    def require(self, *columns: str) -> None:
-        """Refuse a table that lacks one of these columns."""
-        for column in columns:
-            if column not in self.cells:
-                raise self.error(
-                    None,
-                    f"there is no column named {column!r}. If it has another heading, add "
-                    f"--column {column}=HEADING.",
-                )
-
     def convert(self, column: str, value: Callable[[str], float]) -> np.ndarray:
         """`value` of each cell. It raises ValueError to say what is wrong with a text."""
         cells = self.cells[column].array
