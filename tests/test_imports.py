@@ -96,10 +96,7 @@ def test_packages_import_only_from_the_layers_below(graph):
 
 
 def test_no_modules_import_each_other(graph):
-    # The ranking is named in `errors` for its type annotations alone.
-    annotated = {"wordlearn.evidence.errors": {"wordlearn.evidence.ranking"}}
-    running = {module: others - annotated.get(module, set()) for module, others in graph.items()}
-    assert set(TopologicalSorter(running).static_order()) == set(graph)
+    assert set(TopologicalSorter(graph).static_order()) == set(graph)
 
 
 def test_the_library_never_imports_the_paper(names):

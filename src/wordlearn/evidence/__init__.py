@@ -1,7 +1,8 @@
 """How much a comparison of models can be trusted."""
 
+from wordlearn.evidence.agreement import consensus, likeness, misses
 from wordlearn.evidence.ceiling import learner_spread, noise_ceiling
-from wordlearn.evidence.errors import condition_errors, consensus, likeness, misses, split_error
+from wordlearn.evidence.errors import condition_errors, split_error
 from wordlearn.evidence.foils import mistakes
 from wordlearn.evidence.ranking import Ranking, likelihoods, rank
 from wordlearn.evidence.recovery import confusion, recover_models, recover_parameters
