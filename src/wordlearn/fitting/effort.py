@@ -18,6 +18,7 @@ COSTLY = {False: 2e6, True: 8e6}
 CLOSE = 2e-4  # nats an answer, in a fold: moves that promise less leave the optimum where it was
 PRECISE = 0.002  # nats in all, which is a fifteenth of a standard error
 NOISY_STEPS = 12
+AVERAGED, MOST_AVERAGED = 16, 5  # steps × coordinates, and steps
 
 
 def ladder(objective: Objective, precise: bool) -> tuple[list[Objective], int]:
@@ -64,4 +65,18 @@ def settle(objective: Objective, start: Array, precise: bool, rng: np.random.Gen
         start, evaluations = summit.position, evaluations + summit.evaluations
         if number >= required and summit.expected < (still if rung.noisy or not precise else 0.1):
             break
-    return summit._replace(evaluations=evaluations)
+    summit = summit._replace(evaluations=evaluations)
+    if not (precise and objective.noisy):
+        return summit
+    # A step at four times the effort is worth four of them.
+    return _averaged(rung, summit, AVERAGED // 4 ** (number - required) // len(start), rng)
+
+
+def _averaged(objective: Objective, summit: Summit, steps: int, rng: np.random.Generator) -> Summit:
+    """Average the noise out of a few more steps, by taking less and less of each."""
+    position = summit.position
+    for k in range(1, min(steps, MOST_AVERAGED) + 1):
+        step = climb(objective, position, np.inf, rng, steps=1)
+        position = position + (step.position - position) / k
+        summit = summit._replace(evaluations=summit.evaluations + step.evaluations)
+    return summit._replace(position=position)

@@ -16,7 +16,7 @@ from wordlearn.models.definition import Array, Model
 
 FARTHEST = 4.0  # a z this far from 0 is on a bound of the range
 POSITION_PER_Z = 0.3  # about how far one unit of z moves a parameter along its range
-NARROW, WIDE = 1e-5, 0.3  # finite differences, in units of z, without noise and with it
+NARROW, WIDE = 1e-5, 0.6  # finite differences, in units of z, without noise and with it
 IMPOSSIBLE = -690.0  # the log of a chance, where a model diverges for some people
 FEWEST_LEARNERS = 128
 HELD_AT_ONCE = 2_000_000  # chances
