@@ -107,7 +107,7 @@ def pick(trial: Scene, i: int, weights: Array) -> int:
         return draw(trial.rng, weights)
     share = _share(weights, given)
     if _lean(trial, share, _support(trial, 1.0), _support(trial, 0.0)):
-        return given + 0
+        return given
     if share == 1 / len(weights) and weights[given] == 0:  # all are 0
         return int((given + 1 + below(trial.rng, len(weights) - 1)) % len(weights))
     kept, weights[given] = weights[given], 0
@@ -153,7 +153,7 @@ def answer(trial: Scene, i: int, weights: Array) -> int:
 
     A model that learns from nothing but its answers hides nothing, and needs no particles.
     """
-    j, lapse, n = trial.answers[i] + 0, trial.odds[LAPSE], len(weights)
+    j, lapse, n = trial.answers[i], trial.odds[LAPSE], len(weights)
     if j == NOTHING:
         lapses = lapse > 0 and uniform(trial.rng) < lapse
         j = int(below(trial.rng, n)) if lapses else draw(trial.rng, weights)

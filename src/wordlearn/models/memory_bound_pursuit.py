@@ -21,6 +21,7 @@ class Memory(NamedTuple):
     lexicon: Array
     entries: Array  # how many meanings each word has in the lexicon
     heard: Array  # hearings since entering the buffer; 0 for words outside it
+    changed: Array  # whether a word's strengths have, since it was last tried for promotion
     buffer: Array
     filled: Array
     weights: Array
@@ -49,8 +50,9 @@ def learn(m: Memory, trial: Scene, p: Values) -> None:
             trial.picks[i] = trial.objects[pick(trial, i, weights)]
         m.heard[w] += 1
         reward(m.A, w, trial.picks[i], RATE)
+        m.changed[w] = True
     for w in m.buffer[: m.filled[0]]:
-        if m.heard[w] > 1:  # one reward is never enough
+        if m.heard[w] > 1 and m.changed[w]:  # one reward is never enough
             promote(m, w)
 
 
@@ -67,6 +69,7 @@ def start(size: Size, p: Values) -> Memory:
         np.zeros((size.words, size.objects)),
         np.zeros(size.words),
         np.zeros(size.words),
+        np.zeros(size.words, np.bool_),
         np.zeros(capacity, np.int64),
         np.zeros(1, np.int64),
         np.empty(max(capacity, size.widest)),
@@ -108,7 +111,8 @@ def promote(m: Memory, w: int) -> None:
             top, first = o, strength
     if second == 0:
         second = RATE if m.filled[0] == len(m.buffer) else RATE * (1 - RATE)
-    if first > 2 * second:
+    m.changed[w] = first > 2 * second
+    if m.changed[w]:
         m.lexicon[w, top], m.A[w, top], m.A[-1, top] = 1, 0, 1
         m.entries[w] += 1
 

@@ -32,7 +32,7 @@ def name_objects(
     """Let one learner answer each word and learn, and note the positions that it named."""
     given, shown = trial[0], work.stage[0]
     lay_out(plan, given, work)
-    words, objects = shown.last_word + 0, part(work.staged, shown.first_object, shown.last_object)
+    words, objects = shown.last_word, part(work.staged, shown.first_object, shown.last_object)
     m, rng = len(objects), learners.rng
     asked = given.asked != 0 or not work.changed_by_answering
     if asked:

@@ -21,8 +21,9 @@ from wordlearn.simulate.words import word_by_word
 
 MOST_SHARES = 16  # people who share a simulation pool their particles, up to this many people's
 LARGEST_BIAS = 0.002  # bits an answer
-USUAL_TRIALS = 10_000  # with fewer in all, a score can afford more particles
+USUAL_WORK = 10_000  # trials and tests; with fewer, a score can afford more particles
 MOST = 65_536  # particles, when they are raised
+MOST_WORK = 2.5e7  # particles × trials and tests, likewise
 EVENTS = ["person", "condition", "participant", "phase", "trial", "answers", "column", "wrong"]
 
 
@@ -99,11 +100,12 @@ class Follower(Engine):
             return self(parameters, 1, seed)[0], 0.0
         usual = self.model.particles
         most = self.most_particles if self.compiled else min(usual, self.most_particles)
-        n = min(usual * int(np.clip(USUAL_TRIALS // (len(self.plan.trials) + 1), 1, 64)), most)
+        n = min(usual * int(np.clip(USUAL_WORK // (self.work + 1), 1, 64)), most)
+        raised = [
+            k * n for k in (4, 16) if k * n <= min(most, MOST) and k * n * self.work < MOST_WORK
+        ]
         rough = [self(parameters, max(1, n // fewer), seed + fewer)[0] for fewer in (16, 4)]
-        for particles in (
-            count for count in (n, 4 * n, 16 * n) if count <= max(n, min(most, MOST))
-        ):
+        for particles in (n, *raised):
             rough.append(self(parameters, particles, seed)[0])
             if (bias := self._bias(np.array(rough[-3:]))) <= LARGEST_BIAS:
                 break

@@ -126,7 +126,7 @@ def run_list(
     k, last, time = one.first_test, one.first_test + one.tests, 0
     singly = NAMING or (FOLLOWING and one.answered != 0)
     while k < last or (singly and time < one.trials):
-        until = plan.tests[k].time + 0 if k < last else one.trials
+        until = plan.tests[k].time if k < last else one.trials
         trials = part(plan.trials, one.first_trial + time, one.first_trial + until)
         if not singly:
             train(plan, steps, learners, work, trials, point)

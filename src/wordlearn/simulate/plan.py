@@ -33,7 +33,8 @@ RUN = np.dtype(
 # and `out` is its first column of the output. A trial is `asked` if it calls for an answer.
 DISPLAY = np.dtype(
     _fields("first_word last_word first_object last_object last_cue", np.int32)
-    + _fields("time callback guessed target out setting asked", np.int32),
+    + _fields("time", np.int64)  # which models do arithmetic on
+    + _fields("callback guessed target out setting asked", np.int32),
     align=True,
 )
 

@@ -47,7 +47,7 @@ def train(reference: Any, n: int, trials: Any, labels: Array, answers: Array, va
             cues = part(labels, trial.last_object, trial.last_cue)
             given = part(answers, trial.first_word, trial.last_word)
             picks = part(all_picks, 0, len(words))
-            scene = Scene(words, objects, trial.time + 0, rng, picks, given, odds, cues)
+            scene = Scene(words, objects, trial.time, rng, picks, given, odds, cues)
             if learn(memory, scene, p) is not None:
                 raise InputError("learn must change `memory` in place, and return nothing.")
     return 0
@@ -55,7 +55,7 @@ def train(reference: Any, n: int, trials: Any, labels: Array, answers: Array, va
 
 def ask(reference: Any, n: int, displays: Any, labels: Array, first: bool, values: Array) -> int:
     """Fill in their weights for each word of these displays, one after another."""
-    learners, p, time = dereference(reference), by_name(values), displays[0].time + 0
+    learners, p, time = dereference(reference), by_name(values), displays[0].time
     for k in range(n):
         memory, weights, at = load(learners.memories, learners.rng, k), row(learners.weights, k), 0
         if first and settle(memory, time, p) is not None:
