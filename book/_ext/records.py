@@ -78,5 +78,6 @@ def portable(text: str, root: Path) -> str:
     places = {sys.prefix: "<python>", root: ".", Path.home(): "~"}
     for place, name in places.items():
         text = re.sub(rf"(?<![\w/.]){re.escape(str(place))}(?=[/\\])", name, text)
-    text = re.sub(r"\S*ipykernel_\d+[/\\]\d+\.py", "<cell>", text)
+    # Starting only where a word does keeps this quick on a long run of text, such as an image.
+    text = re.sub(r"(?<!\S)\S*ipykernel_\d+[/\\]\d+\.py", "<cell>", text)
     return re.sub(r" at 0x[0-9a-fA-F]+>", ">", text)

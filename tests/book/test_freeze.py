@@ -336,3 +336,5 @@ def test_a_file_edited_during_the_run_counts_as_changed(clone, monkeypatch):
 def test_paths_in_a_warning_are_made_portable(tmp_path):
     text = f"{sys.prefix}/lib/a.py {Path.home()}/b /tmp/ipykernel_12/345.py:1 and/or{tmp_path}x"
     assert portable(text, tmp_path) == f"<python>/lib/a.py ~/b <cell>:1 and/or{tmp_path}x"
+    image = "A" * 1_000_000  # a search from every letter would take hours
+    assert portable(image, tmp_path) == image
