@@ -271,3 +271,34 @@ def test_only_a_bound_that_holds_a_fit_back_is_named():
     narrow = wl.fit(adding.with_parameters(rate=(0, 0.02), lapse=0), log)
     assert narrow.held_back == ["rate"]
     assert wl.fit(adding, log).held_back == []
+
+
+def test_numbers_as_a_factor_gain_no_level_from_the_phase_that_lacks_them():
+    fit = wl.fit("baseline", checked_log(), "squared", formula="lapse ~ C(noisy)")
+    assert list(fit.estimates["term"]) == ["", "C(noisy)[T.1]"]
+
+
+def test_conditions_known_only_by_their_counts_take_a_formula_too():
+    shown = tuple(wl.Trial((word,), (word,)) for word in "xy")
+    conditions = [
+        wl.Condition(name, shown, (wl.Test("x", "x", ("x", "y"), accuracy, 50),))
+        for name, accuracy in [("easy", 0.9), ("hard", 0.7)]
+    ]
+    fit = wl.fit(COUNTING, wl.Experiment("counts", tuple(conditions)), formula="lapse ~ condition")
+    effect = stats.norm.ppf(0.6) - stats.norm.ppf(0.2)
+    assert list(fit.estimates["estimate"]) == approx([0.2, effect], abs=0.01)
+    assert list(fit.predictions["predicted"]) == approx([0.9, 0.7], abs=0.002)
+    assert fit.estimates["low"].isna().all()
+
+
+def test_a_stochastic_model_takes_a_formula_under_a_loss_on_items():
+    design = checked_log(people=2).query("participant == 'p0'").drop(columns="response")
+    made = [
+        wl.simulate_participants("guess-and-test", design, 150, i, encode=encode, forget=0)
+        .assign(group=group)
+        .assign(participant=lambda rows: rows["group"] + rows["participant"])
+        for i, (group, encode) in enumerate([("a", 0.3), ("b", 0.7)])
+    ]
+    model = wl.get_model("guess-and-test").with_parameters(encode=(0, 1), forget=0)
+    row = wl.fit(model, pd.concat(made), "squared", formula="encode ~ group").estimates.iloc[1]
+    assert 0.6 < row["low"] < 2 * stats.norm.ppf(0.7) < row["high"] < 1.5

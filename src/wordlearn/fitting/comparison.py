@@ -14,7 +14,14 @@ from wordlearn.datasets import Source, load
 from wordlearn.errors import InputError
 from wordlearn.experiment import Experiment
 from wordlearn.fitting.folds import held_out_parts, parts_by_column
-from wordlearn.fitting.formulas import FormulaLike, Formulas, Vary, columns_in, formulas_for
+from wordlearn.fitting.formulas import (
+    FormulaLike,
+    Formulas,
+    Vary,
+    columns_in,
+    formulas_for,
+    has_formula,
+)
 from wordlearn.fitting.jobs import run_intervals, run_tasks
 from wordlearn.fitting.losses import SEQUENCE, Loss, get_loss
 from wordlearn.fitting.result import ESTIMATES, Fit
@@ -91,6 +98,9 @@ class Comparison:
                 f"Parameters can vary between people under the sequence loss, not {loss}."
             )
         loss.check(data)  # refused here, not in a worker
+        for name, model in named.items():  # squared error fits a lapse rate only if asked to
+            if not loss.likelihood and has_formula(name, "lapse", formula):
+                named[name] = SEQUENCE.with_lapse(model)
         fitted = {name: loss.with_lapse(model) for name, model in named.items()}
         formulas = formulas_for(fitted, formula, vary)
         seeds = range(splits) if isinstance(splits, int) else splits

@@ -96,6 +96,11 @@ def formulas_for(
     }
 
 
+def has_formula(model: str, parameter: str, formula: FormulaLike) -> bool:
+    keys = {key.strip() for text in _listed(formula) for key in _sides(text)[0].split(",")}
+    return not keys.isdisjoint([parameter, f"{model}.{parameter}"])
+
+
 def columns_in(formula: FormulaLike) -> list[str]:
     """The headings that these formulas name."""
     return [heading for text in _listed(formula) for heading in _headings(_sides(text)[1])]
@@ -249,9 +254,10 @@ def _reference(text: pd.Series, formula: str, data: Experiment) -> float | str:
     numeric = np.isfinite(numbers)
     if find_column(data, heading) in LABELS:
         return min(given)
+    factor = re.search(rf"C\(\s*`?{re.escape(heading)}`?\s*[,)]", formula)
     if numeric.all():
-        return float(numbers.groupby("run").mean().mean())
-    if numeric.mean() > 0.5 and not re.search(rf"C\(`?{re.escape(heading)}\b", formula):
+        return numbers.min().item() if factor else float(numbers.groupby("run").mean().mean())
+    if numeric.mean() > 0.5 and not factor:
         raise InputError(
             f"{heading!r} holds numbers, but {(~numeric).idxmax()[1]} has "
             f"{given[~numeric].iloc[0]!r}. Mend that value or, if they are all labels, write "

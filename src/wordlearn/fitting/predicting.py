@@ -105,10 +105,12 @@ def score(
         model, loss, sse, r and `bits` an answer, which needs individual answers. Its
         ``attrs["bias"]`` has, by model, about how many of those bits are due to particles.
     """
-    named, data = by_name(models), load(data)  # type: ignore[arg-type]
+    named = by_name(models)  # type: ignore[arg-type]
+    values = settled(named, parameters)
+    headings = [name for key in named for name in _at(named[key], values[key])[0].headings]
+    data = load(data, keep=headings)
     if not (SQUARED.has_results(data) or SEQUENCE.has_results(data)):
         raise InputError("No test has a result, so this design can be predicted but not scored.")
-    values = settled(named, parameters)
     rows = [{"model": name, **_scores(m, data, values[name], seed)} for name, m in named.items()]
     table = pd.DataFrame(rows, columns=["model", "loss", "sse", "r", "bits"])
     table.attrs["bias"] = {row["model"]: row["bias"] for row in rows if row.get("bias")}
