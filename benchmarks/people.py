@@ -42,6 +42,7 @@ CASES = {
     "kachergis": Case("kachergis", "sequence", KACHERGIS | {"lapse": 0.2}, {"lapse": 0.5}),
     "squared": Case("kachergis", "squared", KACHERGIS, {"bias": 0.5}),
     "guessing": Case("propose-but-verify", "sequence", GUESSING, {"recall": -0.5}, people=40),
+    "items": Case("guess-and-test", "squared", {"encode": 0.6, "forget": 0.2}, {"encode": 0.5}),
     "differing": Case("decay", "sequence", {"retention": 0.9, "lapse": 0.3}, {}, {"lapse": 0.8}),
 }
 REAL = {"competing-guesses": "crosssit", "kachergis": "crosssit", "propose-but-verify": "crosssit"}

@@ -301,4 +301,11 @@ def test_a_stochastic_model_takes_a_formula_under_a_loss_on_items():
     ]
     model = wl.get_model("guess-and-test").with_parameters(encode=(0, 1), forget=0)
     row = wl.fit(model, pd.concat(made), "squared", formula="encode ~ group").estimates.iloc[1]
-    assert 0.6 < row["low"] < 2 * stats.norm.ppf(0.7) < row["high"] < 1.5
+    assert row["estimate"] == approx(2 * stats.norm.ppf(0.7), abs=0.2)
+    assert 0.15 < row["high"] - row["low"] < 0.35
+
+
+def test_a_parameter_without_effect_gets_no_number_where_people_are_unknown():
+    shown = tuple(wl.Trial((word,), (word,)) for word in "xy")
+    counts = wl.Condition("c", shown, (wl.Test("x", "x", ("x", "y"), 0.8, 50),))
+    assert wl.fit("decay", wl.Experiment("counts", (counts,))).estimates["estimate"].isna().all()

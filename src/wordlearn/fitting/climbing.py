@@ -48,8 +48,11 @@ def climb(
         evaluations += 2 + len(start) * (1 + noisy)
         move, promised = best_step(objective, local, free, least)
         if promised < tolerance:
-            last = position + move if noisy else position
-            return Summit(last, nats, local, True, expected + promised, evaluations)
+            if noisy:
+                position = position + move
+            elif (last := objective.total(objective.chances((position + move)[None], seed))) < nats:
+                position, nats = position + move, float(last[0])
+            return Summit(position, nats, local, True, expected + promised, evaluations)
         while True:
             move, promised = best_step(objective, local, free, damping)
             tried = objective.chances((position + move)[None], seed)[0]

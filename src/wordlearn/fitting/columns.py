@@ -100,7 +100,8 @@ def people_by(data: Experiment, heading: str) -> dict[str, list[tuple[Condition,
         if len(own) > 1:
             raise InputError(
                 f"{data.name}: {heading!r} is not the same on all of a person's rows in one "
-                f'condition. To let a parameter depend on it, use --formula "NAME ~ {heading}".'
+                "condition, so it cannot divide people into groups or folds. A parameter can "
+                f'depend on it, with --formula "NAME ~ {heading}".'
             )
         members[min(own, default="")].append((c, person))
     values = list(members) if column_name(heading) == "condition" else in_order(members)

@@ -28,6 +28,7 @@ from wordlearn.fitting.result import ESTIMATES, Fit
 from wordlearn.fitting.scores import score
 from wordlearn.fitting.task import EVERYTHING, Part, Task
 from wordlearn.models import MODELS, Model, ModelLike, by_name
+from wordlearn.readers.columns import column_name
 
 ITEM = ["condition", "word", "target", "predicted", "observed", "n", "people"]
 SEARCH = ["converged", "at_bound", "objective", "lapse"]
@@ -49,6 +50,7 @@ class Comparison:
     formulas: dict[str, Formulas] = field(repr=False)  # by model
     records: dict[tuple[str, int], Done] = field(repr=False)  # by model and split
     intervals: dict[str, dict[str, list]] = field(default_factory=dict, repr=False)  # by model
+    hold_out: str | None = None  # the column whose values were the folds
 
     @classmethod
     def run(
@@ -106,6 +108,11 @@ class Comparison:
         seeds = range(splits) if isinstance(splits, int) else splits
         if hold_out is None:
             divisions = list(filter(None, (held_out_parts(data, loss, folds, s) for s in seeds)))
+        elif column_name(hold_out) in map(column_name, columns_in(formula)):
+            raise InputError(
+                f"A value of {hold_out!r} that is held out cannot have its effect fitted. Take "
+                "that column out of the formulas, or hold out another."
+            )
         elif folds is None:
             divisions = [parts_by_column(data, loss, hold_out)]
         else:
@@ -116,7 +123,9 @@ class Comparison:
         for c in data if each_condition else ():
             if loss.has_results(Experiment("", (c,))):
                 parts.append((ALONE, Part((c.name,)), Part((c.name,))))
-        done = cls(data, named, loss, seed, divisions, formulas, {})._fitted(parts, refit, executor)
+        done = cls(data, named, loss, seed, divisions, formulas, {}, {}, hold_out)._fitted(
+            parts, refit, executor
+        )
         if not (intervals and whole):
             return done
         tasks = [done._task(name, EVERYTHING, EVERYTHING) for name in named]

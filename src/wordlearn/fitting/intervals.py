@@ -13,7 +13,7 @@ import numpy as np
 from scipy.special import ndtr, ndtri, stdtrit
 
 from wordlearn.fitting.climbing import Summit, best_step, climb, new_seed
-from wordlearn.fitting.effort import ladder
+from wordlearn.fitting.effort import FEWEST, ladder
 from wordlearn.fitting.losses import Answers
 from wordlearn.fitting.objective import FARTHEST, Local, Objective
 from wordlearn.fitting.regression import EFFECT, LOCATION, SHARED, SPREAD, Regression
@@ -25,7 +25,8 @@ from wordlearn.resampling import FEWEST_UNITS
 
 SPREAD_TERM = "sd(participant)"
 DAMPING = 1e-3  # nats for a unit of z, squared: it only keeps a flat direction finite
-IDLE = 1e-9  # the same units: with less curvature, a coordinate changes no prediction
+IDLE = 1e-9  # a coordinate that moves no chance by this much has no effect
+SOME_WAY = np.array([-4, -0.5, 0, 0.5, 4])  # in units of z
 FLAT = 0.1  # of the threshold: a profile that never rises further says nothing
 SHORT = 0.5  # the move in z within which the loss is taken to be quadratic
 NEAR_ENOUGH = 0.08  # a point this close to the threshold is interpolated from
@@ -64,12 +65,11 @@ class Profiles:
         )
         if self.answers is not None and len(np.unique(self.answers.person)) < FEWEST_UNITS:
             self.answers = None
-        self.wanted = self.answers is not None or bool(objective.regression.terms)
         self.people, self.kinds = (
             len(objective.layout.data.participants),
             objective.regression.kinds,
         )
-        if self.wanted:
+        if self.answers is not None:
             rungs, required = ladder(objective, precise=True)
             objective = rungs[required - 1 if objective.loss.sequential else len(rungs) // 2]
         # The limits on z only end a search. Another coordinate's must not close an interval.
@@ -80,7 +80,7 @@ class Profiles:
     def interval(self, j: int) -> tuple[Array, Array]:
         """The estimate and its ends, or NaN for what cannot be told, and people's influences."""
         estimate, nothing = self.position[j], np.zeros(self.people)
-        if self.wanted and self._is_idle(j):
+        if self._is_idle(j):
             return np.full(3, np.nan), nothing
         if self.answers is None:
             return np.array([estimate, np.nan, np.nan]), nothing
@@ -124,11 +124,9 @@ class Profiles:
 
     def _is_idle(self, j: int) -> bool:
         """Whether it changes no prediction, here or some way off."""
-        objective, scale = self.objective, self.objective.scale[j]
-        if abs(self._optimum.slopes[j] * scale).max(initial=0) > 1e-6:
-            return False
-        positions = np.tile(self.position, (3, 1))
-        positions[1:, j] += np.array([-FARTHEST, FARTHEST]) * scale
+        objective = self.objective.with_effort(min(FEWEST, self.objective.learners), 4)
+        positions = np.tile(self.position, (len(SOME_WAY), 1))
+        positions[:, j] += SOME_WAY * objective.scale[j]
         chances = objective.chances(positions.clip(objective.low, objective.high), 0)
         return bool(np.ptp(chances, axis=0).max() < IDLE)
 

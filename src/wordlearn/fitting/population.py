@@ -136,10 +136,12 @@ def cross_validate_populations(
     -------
     DataFrame
         `model`, `split`, `fold`, `unit`, `bits` and `answers`, as in `comparison.held_out_bits`,
-        and whether the fold's search `converged`.
+        whether the fold's search `converged`, and the parameters that `vary`.
     """
     varied = comparison.varied("all" if vary is None else vary, refit, executor)
-    return varied.held_out_bits.merge(varied.searches[["model", "split", "fold", "converged"]])
+    table = varied.held_out_bits.merge(varied.searches[["model", "split", "fold", "converged"]])
+    names = {name: ", ".join(own.vary) for name, own in varied.formulas.items()}
+    return table.assign(vary=table["model"].map(names))
 
 
 def _people(model: Model, data: Experiment, values: dict, seed: int) -> pd.DataFrame:
