@@ -302,7 +302,7 @@ def test_a_stochastic_model_takes_a_formula_under_a_loss_on_items():
     model = wl.get_model("guess-and-test").with_parameters(encode=(0, 1), forget=0)
     row = wl.fit(model, pd.concat(made), "squared", formula="encode ~ group").estimates.iloc[1]
     assert row["estimate"] == approx(2 * stats.norm.ppf(0.7), abs=0.2)
-    assert 0.15 < row["high"] - row["low"] < 0.35
+    assert row["high"] - row["low"] == approx(0.32, rel=0.2)  # from the binomial variances
 
 
 def test_a_parameter_without_effect_gets_no_number_where_people_are_unknown():

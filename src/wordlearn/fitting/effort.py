@@ -18,7 +18,8 @@ COSTLY = {False: 2e6, True: 8e6}
 CLOSE = 2e-4  # nats an answer, in a fold: moves that promise less leave the optimum where it was
 PRECISE = 0.002  # nats in all, which is a fifteenth of a standard error
 NOISY_STEPS = 12
-AVERAGED, MOST_AVERAGED = 16, 5  # steps × coordinates, and steps
+# The last steps are averaged up to this many steps × coordinates, or steps × particles.
+AVERAGED, ENOUGH = 16, 800
 
 
 def ladder(objective: Objective, precise: bool) -> tuple[list[Objective], int]:
@@ -35,8 +36,7 @@ def ladder(objective: Objective, precise: bool) -> tuple[list[Objective], int]:
         return [objective.with_effort(n, max(points, 16)) for n in counts], 2
     needed = most = -(-usual // 4)
     if objective.engine.compiled:
-        runs = objective.engine.plan.runs
-        trials = (runs["trials"] + runs["tests"]) @ runs["share"]
+        trials = objective.engine.work
         limit = min(MOST, objective.engine.most_particles)
         affordable = min(CHEAP[precise] / trials, MOST / 4)
         needed = int(max(usual if precise else needed, min(USUAL, usual), affordable))
@@ -68,14 +68,14 @@ def settle(objective: Objective, start: Array, precise: bool, rng: np.random.Gen
     summit = summit._replace(evaluations=evaluations)
     if not (precise and objective.noisy):
         return summit
-    # A step at four times the effort is worth four of them.
-    return _averaged(rung, summit, AVERAGED // 4 ** (number - required) // len(start), rng)
+    steps = min(AVERAGED // len(start), ENOUGH // (rung.learners * rung.points))
+    return _averaged(rung, summit, steps, rng)
 
 
 def _averaged(objective: Objective, summit: Summit, steps: int, rng: np.random.Generator) -> Summit:
     """Average the noise out of a few more steps, by taking less and less of each."""
     position = summit.position
-    for k in range(1, min(steps, MOST_AVERAGED) + 1):
+    for k in range(1, steps + 1):
         step = climb(objective, position, np.inf, rng, steps=1)
         position = position + (step.position - position) / k
         summit = summit._replace(evaluations=summit.evaluations + step.evaluations)
