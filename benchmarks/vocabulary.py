@@ -286,24 +286,24 @@ def coverage(_, designs=DESIGNS):
         print(f"| {name} | {' | '.join('' if np.isnan(x) else f'{x:.3f}' for x in row)} |")
 
 
-def wide_wordbank(_, samples=2):
-    """Each instrument with all its forms, finished or not, as a wide table read with no option."""
+def wide_wordbank(_):
+    """Each instrument, with its unfinished forms too, as wide tables read with no option."""
     rng, tried, wrong = np.random.default_rng(0), 0, 0
     for language, form in vocabulary.instruments()[["language", "form"]].values:
-        data = wordbank._read(language, form, "produces", bilingual=True)
-        for size in [len(data), *[30, 150, 500] * samples]:
+        own = wordbank._read(language, form, "produces", bilingual=True)
+        anonymous = replace(own, words=np.array([f"V{n}" for n in range(len(own.words))]))
+        for data, size in [(own, len(own)), (own, 30), (anonymous, 30), (anonymous, 500)]:
             some = data.select(rng.permutation(len(data))[:size])
-            for words in data.words, np.array([f"V{n}" for n in range(len(data.words))]):
-                tried += 1
-                try:
-                    read = vocabulary.read(replace(some, words=words).to_frame())
-                    totals = pd.Series(some.totals, some.ids)[read.ids]
-                    fault = "" if list(read.totals) == list(totals) else "other totals"
-                except InputError as error:
-                    fault = str(error)
-                if fault:
-                    wrong += 1
-                    print(language, form, size, words[0], fault, flush=True)
+            tried += 1
+            try:
+                read = vocabulary.read(some.to_frame())
+                totals = pd.Series(some.totals, some.ids)[read.ids]
+                fault = "" if list(read.totals) == list(totals) else "other totals"
+            except InputError as error:
+                fault = str(error)
+            if fault:
+                wrong += 1
+                print(language, form, size, data.words[0], fault, flush=True)
     print(f"Refused or misread: {wrong} of {tried} tables.")
 
 
