@@ -10,6 +10,7 @@ from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from functools import cache
 from importlib.machinery import FileFinder, SourceFileLoader
+from importlib.util import find_spec
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
@@ -19,6 +20,13 @@ import cloudpickle
 from wordlearn.cache.keys import is_ours
 
 _importing = threading.RLock()
+# Wherever these are installed, compiled code must use them as they are.
+_NUMERICAL = [
+    folder
+    for spec in map(find_spec, ("numpy", "numba", "llvmlite"))
+    if spec
+    for folder in spec.submodule_search_locations or ()
+]
 
 
 class Home:
@@ -129,4 +137,7 @@ def _users_modules() -> set[str]:
 @cache
 def _is_users(file: str) -> bool:
     installed = {"site-packages", "dist-packages"} & set(Path(file).parts)
-    return not (installed or file.startswith(("<frozen", sysconfig.get_path("stdlib"))))
+    numerical = any(Path(file).is_relative_to(folder) for folder in _NUMERICAL)
+    return not (
+        installed or numerical or file.startswith(("<frozen", sysconfig.get_path("stdlib")))
+    )
