@@ -39,7 +39,7 @@ def with_screens(log, heading, trial, other, before=False, **changes):
         ("screen", "main", "fixation", True, {"response": None}),
         ("step", "go", "wait", False, {"response": None}),
         ("step", "go", "wait", False, {}),
-        ("step", "go", "feedback", True, {}),
+        ("block", "go", "feedback", True, {}),
         ("step", "2", "1", True, {"response": None, "word1": None, "word2": None}),
         ("event", "click", "sound", True, {"response": "AUDIO STARTED"}),
     ],
@@ -82,6 +82,7 @@ def test_screens_with_text_or_a_button_are_not_trials(shown):
 
 def test_what_no_option_can_mend_is_refused_with_its_cause():
     assert "on one row" in refusal(table("word object\nfep _\n_ kite"))
+    assert "not a well-formed" in refusal(table('word object\nfep ["a","b"]\nfep ["a","c"'))
     assert "Spell them alike" in refusal(table("word object target\nfep img/kite.png kite"))
 
 
@@ -108,6 +109,7 @@ def test_real_repeats_and_harmless_columns_need_no_option():
 
 def test_a_column_that_is_asked_for_is_not_questioned():
     log = with_screens(tidy(PEOPLE), "gaze", 0, 1)
+    assert "--where gaze=" in refusal(log, ["--keep", "*"])
     with pytest.warns(UserWarning, match="72 rows repeat one beside them, and are read as trials"):
         person = wl.load(log, keep="gaze")["all"].people[0]
     assert person.trial_columns == (("gaze", ("0", "1") * 12),)

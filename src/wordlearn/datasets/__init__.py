@@ -105,7 +105,8 @@ def load(
             f"{public[0]} is a named data set, so its columns are settled. For a file or a folder "
             f"of that name, write ./{public[0]}."
         )
-    data = joined({s: parts[s] for s in samples if parts.get(s)}, public)
+    left = [s for s in samples if s in parts and (parts[s] or not options.where.columns)]
+    data = joined({sample: parts[sample] for sample in left}, public)
     kept_columns(data, options.keep)
     return data
 

@@ -25,7 +25,7 @@ def listed(text: str) -> list[str] | None:
     """The labels in an array, as JSON or Python writes one, or None if the text is not one."""
     for parse in (json.loads, ast.literal_eval) if text[:1] + text[-1:] == "[]" else ():
         with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-            return [as_text(item) for item in parse(text)]
+            return [as_text(item) for item in parse(text.replace("\xa0", " "))]
     return None
 
 
@@ -45,6 +45,14 @@ def spread_lists(log: Log) -> None:
         columns = log.numbered(stem)
         if all(split(text) == [text] for text in log.labels(columns)):
             continue
+        for column in columns:
+            broken = log.each(column, lambda text: "[" in text and split(text) == [text], bool)
+            if broken.any():
+                text = log.texts(column)[broken][0]
+                cause = (
+                    f"{log.headings[column]} holds arrays, but {text!r} is not a well-formed one."
+                )
+                raise log.error(int(broken.argmax()), cause)
         cells = zip(*(log.each(column, split) for column in columns), strict=True)
         rows = [list(chain(*row)) for row in cells]
         if len(longest := max(rows, key=len)) > MOST_LISTED:
@@ -61,30 +69,21 @@ def spread_lists(log: Log) -> None:
 
 def check_unsplit(log: Log) -> None:
     """Refuse a column whose cells are mostly lists in some other form than an array."""
-    for stems, asked in [
-        (["word"], log.labels(log.numbered("word"), log.test)),
-        (["object", "foil"], log.labels(log.numbered("target", "response"))),
-    ]:
+    words = log.labels(log.numbered("word"), log.test)
+    objects = log.labels(log.numbered("target", "response"))
+    for stems, asked in [(["word"], words), (["object", "foil"], objects)]:
         for column in log.numbered(*stems):
             texts = log.labels([column]) - asked
-            for name, mark in SEPARATORS.items() if texts else ():
-                pieces = [
-                    {p.strip() for p in t.strip("[]").split(mark)} for t in texts if mark in t
-                ]
-                # Labels may hold spaces and commas, but they are not made of other labels.
-                holding = sum(not own.isdisjoint(asked) for own in pieces)
-                alone = (
-                    mark != " "
-                    and len(log.numbered(*stems)) == 1
-                    and not asked & log.labels([column], ~log.test)
-                )
-                lists = len(pieces) if alone else holding
-                if lists > len(texts) / 2 and not log.options.keeps(log.headings[column]):
-                    raise log.doubt(
-                        column,
-                        f"seems to hold several labels in a cell, as in {max(texts, key=len)!r}",
-                        f"If so, add {code_option(name, 'separator')}",
-                    )
+            if not texts or log.options.keeps(log.headings[column]):
+                continue
+            alone = len(log.numbered(*stems)) == 1 and not asked & log.labels([column], ~log.test)
+            for name, mark in SEPARATORS.items():
+                lists = [set(map(str.strip, t.strip("[]").split(mark))) for t in texts if mark in t]
+                if mark == " " or not alone:  # a label may hold these, but not another label
+                    lists = [pieces for pieces in lists if pieces & asked]
+                if len(lists) > len(texts) / 2:
+                    cause = f"seems to hold several labels in a cell, as in {max(texts, key=len)!r}"
+                    raise log.doubt(column, cause, f"If so, add {code_option(name, SEPARATOR)}")
 
 
 def check_file_names(log: Log) -> None:
@@ -105,8 +104,7 @@ def empty_the_blanks(log: Log) -> None:
     def real(columns: list[str]) -> np.ndarray:
         return log.other_than({"", *BLANKS}, *columns)
 
-    asked = (log.test & real(targets)) | real(log.numbered("target"))
-    asked |= real(log.numbered("response")) & real(shown)
+    asked = real(targets) | (real(log.numbered("response")) & real(shown))
     named_words = log.labels(words, asked & ~real(words))
     named_objects = log.labels(targets, log.test & ~real(targets) & real(words))
     named_objects &= log.labels(shown, ~log.test)

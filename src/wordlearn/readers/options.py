@@ -51,8 +51,8 @@ class Options:
         return next((codes[value] for value in codes if fnmatchcase(own, value)), "")
 
     def keeps(self, heading: str) -> bool:
-        """Whether the user asked for this column."""
-        return any(matches(wanted, [heading]) for wanted in self.keep)
+        """Whether the user asked for this column. Asking for all says nothing about any one."""
+        return any(matches(wanted, [heading]) for wanted in self.keep if wanted != "*")
 
 
 def code_option(value: str, meaning: str) -> str:

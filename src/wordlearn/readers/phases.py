@@ -51,13 +51,13 @@ def read_phases(log: Log) -> np.ndarray:
 def settle_phases(log: Log, phases: np.ndarray) -> Log:
     """Leave out the rows of no phase that show nothing, and ask about any others."""
     unnamed = phases == ""
-    if not (unnamed & log.shown).any() and not unnamed.all():
-        if unnamed.any() and log.options.codes[PHASE]:
-            return log.only(~unnamed)
-        if not unnamed.any():
-            return log
+    if not unnamed.any():
+        return log
+    showing = unnamed & log.shown
+    if log.options.codes[PHASE] and not showing.any():
+        return log.only(~unnamed)
     texts = log.texts("phase")
-    row = int(np.argmax(unnamed & log.shown if (unnamed & log.shown).any() else unnamed))
+    row = int(np.argmax(showing if showing.any() else unnamed))
     cause = f"{log.headings['phase']} is {texts[row]!r}, but a row is 'training' or 'test'."
     doubtful = unnamed | np.isin(texts, ["", "NA"]) & ~log.shown
     if len(own := pd.unique(texts[doubtful & log.shown])) > MOST_PHASES:
@@ -110,12 +110,7 @@ def _guess(log: Log, rows: np.ndarray) -> str | None:
 def check_unmarked_tests(log: Log) -> None:
     """With no phases, refuse a column that sets apart everyone's last rows, and their answers."""
     asked = log.filled(*log.numbered("response", "position") or log.numbered("correct"))
-    if (
-        log.paired
-        or log.within("phase").any()
-        or asked.all()
-        or asked.sum() < 2 * (log.run.max() + 1)
-    ):
+    if log.paired or log.within("phase").any() or asked.sum() < 2 * (log.run.max() + 1):
         return
     markers = []
     for column in (column for column in log.unknown if not log.is_measurement(column)):

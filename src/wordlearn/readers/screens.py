@@ -176,7 +176,8 @@ def _repeats(
 ) -> tuple[np.ndarray, np.ndarray, str | None]:
     """Rows that repeat a trial, rows that may go with them, and the first column to mark any."""
     repeated, spare = np.zeros((2, len(log.cells)), dtype=bool)
-    columns = [c for c in columns if not (is_repeat(c) or log.is_constant(c, *LEARNER))]
+    columns = [c for c in columns if not log.is_constant(c, *LEARNER)]
+    columns = [c for c in columns if not is_repeat(c) or any(map(SCREENS.search, log.labels([c])))]
     if all(len(log.labels(["phase"], rows)) < 2 for rows in (log.test, ~log.test)):
         columns = [column for column in columns if column != "phase"]
     if not (columns and among.any()):

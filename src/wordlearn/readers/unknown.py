@@ -20,8 +20,8 @@ from wordlearn.readers.columns import (
 )
 from wordlearn.readers.headings import KINDS, PERSON, SIDE, TESTS, bare, is_counter, side, usual
 from wordlearn.readers.labels import listed
-from wordlearn.readers.log import LEARNER, NUMBERED, RESULTS, SINGLE, Log
-from wordlearn.readers.phases import TEST
+from wordlearn.readers.log import LEARNER, NUMBERED, RESULTS, SHOWN, SINGLE, Log
+from wordlearn.readers.phases import MOST_PHASES, TEST
 from wordlearn.readers.rows import VERDICTS
 from wordlearn.readers.spreadsheet import NUMBER
 
@@ -70,16 +70,14 @@ def check_columns(log: Log) -> None:
 def _check_verdicts(log: Log) -> None:
     """Refuse a column `correct` that names the right object, before others are offered for that."""
     verdicts = {text.lower() for text in log.labels(log.numbered("correct"))}
-    if (
-        verdicts
-        and verdicts.isdisjoint(VERDICTS)
-        and not all(NUMBER.match(v) for v in verdicts)
-        and not log.numbered("target")
-    ):
+    if log.numbered("target") or all(v in VERDICTS or NUMBER.match(v) for v in verdicts):
+        return
+    if verdicts.isdisjoint(VERDICTS):
         heading = log.headings[log.numbered("correct")[0]]
-        cause = f"the column {heading!r} holds no 1 or 0, and there is no column named 'target'"
         raise log.error(
-            None, f"{cause}. If it is the right object, add {column_option('target', heading)}."
+            None,
+            f"the column {heading!r} holds no 1 or 0, and there is no column named 'target'. If it "
+            f"is the right object, add {column_option('target', heading)}.",
         )
 
 
@@ -133,18 +131,24 @@ def _doubts(log: Log, column: str, held: dict[str, np.ndarray], taken: set[str])
     words = _held(log, column, log.labels(log.numbered("word")))
     if words is not None and not (words <= _sets(log, "word"))[_trials(log)].all():
         yield "holds words", ["word"]
-    values = log.labels([column], ~log.test & _trials(log))
-    marks = {v for v in values if v.casefold() in TEST or (TESTS.search(v) and not log.test.any())}
-    if marks and marks != values and (len(values) < 10 or marks & TEST) and not log.paired:
-        yield "marks some training rows as tests", ["phase"]
-    elif marks and marks != values and log.paired:
-        raise log.doubt(column, "marks some training rows as tests", "Move them to the test table")
+    if _marks_tests(log, column):
+        cause = "marks some training rows as tests"
+        if log.paired:
+            raise log.doubt(column, cause, "Move them to the test table")
+        yield cause, ["phase"]
     if likely and column not in held and _is_wanted(log, column, likely):
-        if likely == "response" and log.numbered("object"):
-            likely = (
-                "position" if all(map(str.isdigit, log.labels([column], log.shown))) else likely
-            )
+        numbers = all(map(str.isdigit, log.labels([column], log.shown)))
+        if likely == "response" and numbers and log.numbered("object"):
+            likely = "position"
         yield f"may be what is called {likely!r} here", [likely]
+
+
+def _marks_tests(log: Log, column: str) -> bool:
+    values = log.labels([column], ~log.test & _trials(log))
+    marks = {value for value in values if value.casefold() in TEST}
+    if not (log.test.any() or len(values) > MOST_PHASES or log.is_constant(column, *LEARNER)):
+        marks = set(filter(TESTS.search, values))
+    return bool(marks) and marks != values
 
 
 def _is_wanted(log: Log, column: str, likely: str) -> bool:
@@ -218,18 +222,18 @@ def _readings(log: Log, column: str, held: dict[str, np.ndarray], taken: set[str
     unlisted = ~(shown | others).astype(bool) & log.test[rows] & hits.any() & single
     known = own.astype(bool) | (not single)
     in_view = (known & (own <= shown | targets) & shown.astype(bool) | unlisted).all()
-    copies = (own <= shown | others).all() and (
-        len(held) > 2 or not (single or listed(log.texts(column)[rows][0]))
-    )
+    # The answer and the target repeat another column's label, and so may a page's HTML.
+    copies = (own <= shown | others).all()
+    embedded = not single and listed(log.texts(column)[rows][0]) is None
     fixed = log.is_constant(column, "condition", *log.numbered("word"))
     if bare(column) == "answer" and "target" in lacking:  # a person's, or the right one
         rivals = [c for c in held if c != column and usual(c) == "response"]
         likely = "target" if rivals or "response" not in lacking else likely
     if single and (likely in lacking or likely == "cue"):
         first = str(likely)
-    elif (in_view or copies) and single and lacking and likely not in ("object", "foil"):
+    elif (in_view or (copies and len(held) > 2)) and single and lacking and likely not in SHOWN:
         first = lacking[0] if fixed else lacking[-1]
-    elif in_view or (copies and not single and not listed(log.texts(column)[rows][0])):
+    elif in_view or (copies and embedded):
         return []
     else:
         beside = targets.astype(bool).all() or likely == "foil"

@@ -11,7 +11,7 @@ class Where:
     """A filter of rows, which remembers what it met so that `check` can refuse a slip.
 
     Values of one column are alternatives, and `COLUMN!=VALUE` leaves a value out. Letter case does
-    not matter, nor does the .0 that some programs add to whole numbers.
+    not matter, nor does a final stop, or the .0 that some programs add to whole numbers.
     """
 
     def __init__(self, given: Naming = None) -> None:
@@ -50,7 +50,8 @@ class Where:
 
 def plain(value: str) -> str:
     """A value as options match it."""
-    return column_name(value).removesuffix(".0")
+    name = column_name(value)
+    return name.removesuffix(".0").removesuffix(".") or name
 
 
 def where_option(heading: str, value: str, wanted: bool = True) -> str:
