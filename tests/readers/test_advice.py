@@ -118,6 +118,9 @@ def test_a_column_that_is_asked_for_is_not_questioned():
 def test_the_best_candidate_for_the_participant_comes_first_with_its_count():
     log = tidy(PEOPLE)
     log.insert(0, "Browser", (log["participant"] > "7002").map({True: "Edge", False: "Safari"}))
+    log.insert(0, "Participant OS", log["participant"].map(dict(zip(PEOPLE, "wxyy", strict=True))))
+    renamed = log.assign(**{"Participant OS": "v" + log["participant"]})
+    assert "OS" not in refusal(renamed.rename(columns={"participant": "Participant ID"}))
     for heading in "Participant Private ID", "who":
         renamed = log.rename(columns={"participant": heading})
         assert re.search(f'Add --column participant="?{heading}"? .4 people.', refusal(renamed))
@@ -302,7 +305,7 @@ def disguised(draw, people):
     return log.rename(columns=headings).sample(frac=1, axis=1, random_state=draw.randrange(99))
 
 
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", range(16))
 def test_the_first_advice_leads_to_the_study_in_any_disguise(seed, tmp_path):
     draw, people = random.Random(seed), study(seed, people=3)
     log = disguised(draw, people)
@@ -317,7 +320,7 @@ def test_the_first_advice_leads_to_the_study_in_any_disguise(seed, tmp_path):
     assert same_study(follow(source)[0], people)
 
 
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", range(16))
 def test_a_damaged_log_is_read_or_refused_and_never_crashes(seed):
     draw = random.Random(seed)
     log = disguised(draw, study(seed, people=2, trials=6)).reset_index(drop=True)

@@ -67,6 +67,8 @@ def usual(column: str) -> str | None:
     """The column of ours that a heading suggests, as a usual name for it or a misspelling."""
     ours = ["word", "object", "foil", "target", "response", "correct", "scored", *SINGLE]
     named = [name for name, pattern in USUAL.items() if re.fullmatch(pattern, bare(column))]
-    named += difflib.get_close_matches(bare(column), ours, 1, cutoff=0.85)
+    close = difflib.get_close_matches(bare(column), ours, 1, cutoff=0.85)
+    # A longer heading, such as Participant OS, is no misspelling.
+    named += [name for name in close if not re.match(f"{name}..", bare(column))]
     # A trailing underscore marks a column whose name the user gave to another.
     return named[0] if named and not column.endswith("_") else None
