@@ -338,3 +338,10 @@ def test_paths_in_a_warning_are_made_portable(tmp_path):
     assert portable(text, tmp_path) == f"<python>/lib/a.py ~/b <cell>:1 and/or{tmp_path}x"
     image = "A" * 1_000_000  # a search from every letter would take hours
     assert portable(image, tmp_path) == image
+
+
+def test_the_librarys_defaults_go_where_the_build_says(tmp_path):
+    code = "from wordlearn.fitting.defaults import FILE; print(FILE.parent)"
+    environment = os.environ | {"WORDLEARN_GENERATED": str(tmp_path)}
+    folder = subprocess.check_output([sys.executable, "-c", code], env=environment, text=True)
+    assert folder.strip() == str(tmp_path)
