@@ -14,6 +14,7 @@ from wordlearn.fitting.defaults import Settings, completed, settled
 from wordlearn.fitting.losses import SEQUENCE, SQUARED
 from wordlearn.fitting.regression import Regression
 from wordlearn.models import Model, ModelLike, by_name, get_model
+from wordlearn.readers.columns import each
 
 SCORING_LAPSE = 0.05  # where none is given: with none at all, one slip makes a person impossible
 
@@ -155,7 +156,7 @@ def simulate_participants(
         parameters["keep"] = keep
         keep = ()
     regression, position = _at(model, parameters)
-    design = load(data, keep=[*keep, *regression.headings])
+    design = load(data, keep=[*each(keep), *regression.headings])
     return as_log(evaluation.people(regression, position, design, participants, seed), keep)
 
 
