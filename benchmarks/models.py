@@ -45,4 +45,4 @@ print("|---|---:|---:|---:|---:|")
 for name, model in wl.MODELS.items():
     ours = milliseconds(model, manuscript, 200)
     versus = f"{draft[name]:.0f} | {draft[name] / ours:,.0f}" if name in draft else " | "
-    print(f"| {name} | {ours:.3f} | {versus} | {milliseconds(model, large, 3):.1f} |")
+    print(f"| {name} | {ours:.3f} | {versus} | {milliseconds(model, large, 8):.1f} |")
