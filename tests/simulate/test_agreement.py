@@ -184,7 +184,7 @@ def test_predictions_simulations_and_likelihoods_agree(name, seed):
     assert simulator.compiled == (name not in UNCOMPILED)
     predicted = simulator.once(LAPSE, PEOPLE, seed)[3:]
     everyone = experiment(condition, every_person(condition))
-    particles = 4000 if simulator.compiled else 60
+    particles = 4000 if simulator.compiled else 150
     nats = Follower(model, everyone)(LAPSE, particles, seed)[0]
     likelihood = dict(zip(everyone.participants, np.exp(nats), strict=True))
     people = simulated(model, experiment(condition), PEOPLE, LAPSE, seed)["c"].people
