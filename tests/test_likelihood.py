@@ -246,7 +246,7 @@ def proposers():
 def test_a_simulated_log_gives_back_its_model_and_parameters(proposers):
     run = wl.Comparison.run(["decay", "propose-but-verify"], proposers, folds=2)
     fit = run.fits["propose-but-verify"]
-    assert run.loss == "sequence" and run.table["model"][0] == "propose-but-verify"
+    assert run.loss.name == "sequence" and run.table["model"][0] == "propose-but-verify"
     assert [*fit.parameters.values(), fit.lapse] == approx([0.6, 0.2, 0.15], abs=0.12)
     assert run.table["cv_bits"][0] == approx(fit.bits, abs=0.01)
     held_out = run.held_out_bits.query("model == 'decay'")
