@@ -116,7 +116,8 @@ def test_a_search_that_did_not_converge_says_so(run, tmp_path, monkeypatch):
 
     monkeypatch.setattr("wordlearn.fitting.comparison.run_tasks", unsettled)
     notes = run("compare decay --data study --out found")[2]
-    assert "decay did not converge" in notes and "some folds of decay" in notes
+    assert re.search("did not converge.*--seed for: decay", notes)
+    assert "some folds of decay" in notes
     assert "all the data; held-out folds 1, 2" in page(tmp_path)
 
 
@@ -164,7 +165,9 @@ def test_out_holds_tables_fits_and_a_report_that_agree(run, tmp_path):
     assert "&lt;b&gt;one&lt;/b&gt;" in html and "<b>one" not in html
     assert set(re.findall(r'(?:src|href)="(#|\w*)', html)) == {"data", "#"}
     assert "An interval needs five designs, and there are 2" in page(tmp_path)
-    assert "is furthest off in &lt;b&gt;one&lt;/b&gt; (−0.40), and on -ing → 01" in page(tmp_path)
+    assert "is furthest off in &lt;b&gt;one&lt;/b&gt; (−0.40). No item stands out." in page(
+        tmp_path
+    )
     errors = pd.read_csv(folder / "errors-by-condition.csv").set_index(["model", "condition"])
     assert errors.loc[("baseline", "'=two"), "rmse"] == pytest.approx((1 / 9 / 2) ** 0.5)
 
@@ -252,13 +255,14 @@ def test_score_takes_its_lapse_from_a_setting_a_fit_or_the_default(run, log):
     )
     fitted = table(run(f"fit baseline {log}")[1])
     assert list(fitted) == ["model", "loss", "sse", "r", "bits", "lapse"]
-    assert fitted.loc[0, ["bits", "lapse"]].tolist() == pytest.approx([bits(0.5), 0.5], abs=1e-3)
+    assert fitted["bits"][0] == pytest.approx(bits(0.5), abs=1e-4)
+    assert fitted["lapse"][0] == pytest.approx(0.5, abs=0.01)  # its standard error is .25
 
     run(f"compare baseline {log} --out found")
     saved = "--fit found/fits/baseline.json"
     assert table(run(f"score {log} {saved}")[1])["bits"][0] == pytest.approx(bits(0.5), abs=1e-3)
     predicted = table(run(f"predict baseline --data study --format csv {saved}")[1])["predicted"]
-    assert predicted[0] == pytest.approx((1 / 2 + 1 / 3) / 2, abs=1e-3)
+    assert predicted[0] == pytest.approx((1 / 2 + 1 / 3) / 2, abs=2e-3)
     assert table(run("score baseline --data study --format csv")[1])["bits"].isna().all()
 
 
@@ -269,7 +273,7 @@ def test_a_log_without_tests_gets_a_whole_report(run, tmp_path, log):
     curves = pd.read_csv(tmp_path / "found/learning-curves.csv").fillna({"model": "people"})
     means = curves.groupby("model")["mean"].agg(list)
     assert means["people"] == pytest.approx([8 / 12, 9 / 12])
-    assert means["baseline"] == pytest.approx([0.5, 0.75], abs=0.1)
+    assert means["baseline"] == pytest.approx([0.5, 0.75], abs=0.005)
     text = page(tmp_path)
     assert re.search(r"After a right guess After a wrong guess People 0.88 \[.*\] 0.50", text)
     assert "predicts held-out people best" in text and "when their parameters differ" in text
@@ -278,7 +282,7 @@ def test_a_log_without_tests_gets_a_whole_report(run, tmp_path, log):
 
 def test_a_report_lists_each_lapse_rate_once(run, tmp_path, log):
     run(f"compare baseline decay {log} --set decay.lapse=0.25 --set retention=0.5 --out found")
-    parameters = page(tmp_path).split("The fitted parameters")[1]
+    parameters = page(tmp_path).split("The estimates")[1].split("The experiment")[0]
     assert len(re.findall(r"lapse\s[\d.]+", parameters)) == 2
     assert re.findall(r"lapse\s(\S+) \(fixed\)", parameters) == ["0.25"]
 
@@ -315,7 +319,7 @@ def test_the_bias_of_particles_is_reported(run, log):
 def test_stored_fits_and_predictions_import_only_what_they_use(run):
     run("compare decay --data study")
     for command, unwanted in [
-        ("compare decay", "numba|scipy|matplotlib"),
+        ("compare decay", "numba|scipy.stats|scipy.optimize|matplotlib"),
         ("predict baseline", "scipy.stats|scipy.optimize|matplotlib"),
     ]:
         python = [sys.executable, "-X", "importtime", "-m", "wordlearn"]
@@ -365,8 +369,14 @@ def test_earlier_results_are_replaced_only_when_asked(run, tmp_path):
         ("score baseline --data study --particles 0", "1 or more"),
         ("simulate baseline --data study --participants 0", "1 or more"),
         ("fit decay --data study --loss sequence", "each participant's answers"),
-        ("fit decay --data study --by age", "It can be grouped by: condition"),
-        ("fit decay --data study --vary speed", "no free parameter 'speed'"),
+        ("fit decay --data study --by age", "has no column 'age'"),
+        ("fit decay --data study --vary all", "each participant's answers"),
+        ("fit decay --data study --formula retention", "as NAME ~ TERMS"),
+        ("fit decay --data study --formula 'speed ~ condition'", "no free parameter 'speed'"),
+        ("fit decay --data study --formula 'retention ~ age'", "has no column 'age'"),
+        ("fit decay --data study --save study/test.csv", "already exists"),
+        ("compare decay --data study --hold-out condition --folds 2", "give no number"),
+        ("predict baseline --data study --show answers", "no participant's own answers"),
         ("fit decay --data study --vary all --loss squared", "needs the sequence loss"),
         ("fit decay --data study --people", "needs --vary"),
         ("compare decay --data study --vary speed", "no free parameter 'speed'"),

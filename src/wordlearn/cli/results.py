@@ -14,6 +14,7 @@ from wordlearn.fitting import Comparison, Fit
 TABLES = [
     "comparison.csv",
     "parameters.csv",
+    "estimates.csv",
     "predictions.csv",
     "errors-by-condition.csv",
     "errors-by-item.csv",
@@ -37,18 +38,20 @@ def write(
 ) -> None:
     """Write the tables, the fits and the report, in place of any earlier run's."""
     from wordlearn.display.report import report  # brings in Matplotlib
-    from wordlearn.evidence.checks import Checks, suspects
+    from wordlearn.evidence.checks import Checks
+    from wordlearn.evidence.suspects import suspects
 
     checks, fits = Checks(comparison), [comparison.fits[name] for name in table["model"]]
     tables = [
         table,
         _parameters(comparison, fits),
+        table[["model"]].merge(comparison.estimates),  # best first
         _predictions(comparison, fits),
         checks.conditions,
         checks.items,
         checks.curves,
         comparison.held_out_bits.drop(columns="split"),
-        suspects(comparison),
+        suspects(comparison).assign(serious=True),  # a column of the documented format
     ]
     files = dict(zip(TABLES, map(for_spreadsheet, tables), strict=True))
     files |= {_file_name(fit): fit.to_json() for fit in fits}

@@ -1,35 +1,41 @@
-"""Checks on a comparison: where each model fails, and which of its fits are suspect."""
+"""Checks on a comparison: where each model's accuracy departs from people's."""
 
-from collections import defaultdict
-from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import product
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import ndtri
 
 from wordlearn.evidence.behaviour import answers, summarise
-from wordlearn.fitting import Comparison
-from wordlearn.models.definition import LAPSE, Model
-from wordlearn.simulate.participants import simulated
+from wordlearn.experiment import Experiment
+from wordlearn.fitting import Comparison, predict_answers
 
-BIAS = 0.003  # bits an answer: models can differ by as little
-SIMULATED = 200_000  # answers or trials for all the models together, unless people had more
 MOST_CURVES = 6  # with more conditions, one curve pools them
+FEW_ANSWERS = 5  # to an item: a sign that people had pairings of their own
+# A mean over many answers needs fewer particles than one answer's chances do.
+PARTICLE_TRIALS, FEWEST_PARTICLES = 100_000, 8
 _ITEM = ["condition", "phase", "word", "target"]
-_MEASURED = ["exposure", "after", "correct"]
+_ANSWER = ["condition", "participant", "trial", "word"]
 
 
 @dataclass(frozen=True, eq=False)
 class Checks:
     """Tables that set a comparison's models beside its people.
 
-    A test's prediction is held out, if anything was. A training answer's comes from simulated
-    participants at the fit to all the data, who are left to their own guesses.
+    A training answer is predicted from that person's own trials and earlier answers, at the fit
+    to all the data. So is a test answer, if `follows_tests`. Otherwise a test's prediction is
+    held out, if anything was.
     """
 
     comparison: Comparison
+
+    @cached_property
+    def follows_tests(self) -> bool:
+        """Whether the fit predicted people's tests from the guesses that they made in training."""
+        given = (a for c in self.comparison.data for p in c.people for a in p.answers)
+        return self.comparison.loss.sequential and any(a.choice is not None for a in given)
 
     @cached_property
     def items(self) -> pd.DataFrame:
@@ -38,35 +44,56 @@ class Checks:
         Where people have pairings of their own, a word's targets are pooled and left blank.
         """
         tests = self.comparison.held_out if len(self.comparison.held_out) else self._fitted
-        parts = [tests.dropna(subset="observed").assign(phase="test")]
-        if len(self._people):
-            observed = self._people.groupby(_ITEM)["correct"].agg(observed="mean", n="size")
-            predicted = self._simulated.groupby(["model", *_ITEM])["correct"].agg(predicted="mean")
-            parts.append(predicted.reset_index().merge(observed.reset_index()))
-        items = _pooled(pd.concat([part for part in parts if len(part)] or parts), _ITEM)
+        tests = tests.dropna(subset="observed").assign(phase="test")
+        followed = self._followed
+        tests = tests[~tests["condition"].isin(followed.query("phase == 'test'")["condition"])]
+        parts = [part for part in (tests, followed) if len(part)] or [tests]
+        items = _pooled(pd.concat(parts), _ITEM)
         words = _pooled(items.assign(target=""), _ITEM)
-        return words if items["n"].median() < 5 and len(items) > 2 * len(words) else items
+        own_pairings = items["n"].median() < FEW_ANSWERS and len(items) > 2 * len(words)
+        return words if own_pairings else items
 
     @cached_property
     def conditions(self) -> pd.DataFrame:
         """`items` pooled by condition and phase, with `rmse`, their root mean squared error.
 
-        Under a likelihood, `cv_bits` covers both phases. It is missing where a person's bits
-        span several conditions.
+        Under a likelihood, `cv_bits` covers both phases.
         """
         items, keys = self.items, ["model", "condition", "phase"]
         table = _pooled(items, keys[1:])
         squares = items.assign(predicted=(items["predicted"] - items["observed"]) ** 2)
         table["rmse"] = _pooled(squares, keys[1:])["predicted"] ** 0.5
-        bits, data = self.comparison.held_out_bits, self.comparison.data
+        bits = self.comparison.held_out_bits
         if not self.comparison.loss.likelihood or bits.empty:
             return table
-        homes = bits["unit"]
         if self.comparison.loss.sequential:
-            runs = pd.Series({(p.name, c.name): c.name for c in data for p in c.people})
-            homes = homes.map(runs.droplevel(1).groupby(level=0).filter(lambda own: len(own) == 1))
-        sums = bits.assign(condition=homes).groupby(keys[:2])[["bits", "answers"]].sum()
+            bits = self._shared_among_conditions(bits)
+        else:
+            bits = bits.assign(condition=bits["unit"])
+        sums = bits.groupby(keys[:2])[["bits", "answers"]].sum()
         return table.join((sums["bits"] / sums["answers"]).rename("cv_bits"), on=keys[:2])
+
+    @cached_property
+    def outliers(self) -> pd.DataFrame:
+        """The `items` that a model misses by more than chance and their condition's miss explain.
+
+        The worst come first. Chance alone lists any for one model in twenty. An item with no `n`
+        cannot be tested, and is kept.
+        """
+        keys = ["model", "condition", "phase"]
+        items = self.items
+        whole = items[keys].merge(_pooled(items, keys[1:]), how="left")
+        expected = items["predicted"] - (whole["predicted"] - whole["observed"])
+        # One person's answers to a word are not independent, so each person counts once.
+        sizes = {c.name: len(c.people) or np.inf for c in self.comparison.data}
+        n = np.minimum(items["n"], items["condition"].map(sizes).astype(float))
+        # Counts near 0 or n are skewed, so the larger of the two variances is used.
+        variance = np.maximum(*(p * (1 - p) for p in (expected, items["observed"])))
+        gap = (expected - items["observed"]).abs() - (0.5 / n).fillna(0)
+        z = gap / np.sqrt(np.maximum(variance, 0.01) / n)
+        threshold = -ndtri(0.025 / items.groupby("model")["model"].transform("size"))
+        kept = items.assign(z=z, gap=gap)[(z > threshold) | n.isna()]
+        return kept.sort_values(["z", "gap"], ascending=False, kind="stable")[items.columns]
 
     @cached_property
     def curves(self) -> pd.DataFrame:
@@ -77,7 +104,7 @@ class Checks:
         """
         data = self.comparison.data
         pool = {"condition": ""} if len(data) > MOST_CURVES else {}
-        if len(self._people):
+        if len(self._training):
             return self._beside(["condition", "exposure"], pool)
         times = pd.Series([t.after for c in data for t in c.tests], dtype=float)
         lengths = [len(c.trials) for c in data for _ in c.tests]
@@ -94,13 +121,16 @@ class Checks:
     @cached_property
     def after_guesses(self) -> pd.DataFrame:
         """As `curves`, for accuracy in training `after` a "right" and a "wrong" guess."""
-        return self._beside(["after"], {}) if len(self._people) else pd.DataFrame()
+        return self._beside(["after"], {}) if len(self._training) else pd.DataFrame()
 
     def _beside(self, by: list[str], changes: dict[str, str]) -> pd.DataFrame:
-        people = summarise(self._people.assign(**changes), by).assign(model="")
-        models = self._simulated.assign(**changes).groupby(["model", *by])["correct"]
-        table = pd.concat([people, models.agg(mean="mean").reset_index()], ignore_index=True)
-        return table[["model", *by, "mean", "low", "high"]]
+        """People's accuracy in training, and each model's on the very same answers."""
+        people = summarise(self._training.assign(**changes), by).assign(model="")
+        history = self._training[[*_ANSWER, "exposure", "after"]].drop_duplicates(_ANSWER)
+        history = history.assign(trial=history["trial"] + 1)  # as `predict_answers` counts them
+        rows = self._followed.query("phase == 'training'").merge(history).assign(**changes)
+        models = rows.groupby(["model", *by])["predicted"].agg(mean="mean").reset_index()
+        return pd.concat([people, models], ignore_index=True)[["model", *by, "mean", "low", "high"]]
 
     @cached_property
     def _fitted(self) -> pd.DataFrame:
@@ -108,24 +138,48 @@ class Checks:
         return pd.concat(fit.predictions.assign(model=name) for name, fit in fits.items())
 
     @cached_property
-    def _people(self) -> pd.DataFrame:
-        return _in_training(answers(self.comparison.data))
+    def _training(self) -> pd.DataFrame:
+        """People's training answers that have a target."""
+        rows = answers(self.comparison.data)
+        return rows[(rows["phase"] == "training") & rows["correct"].notna()]
 
     @cached_property
-    def _simulated(self) -> pd.DataFrame:
-        """Every person's trials, done over again a few times by each model."""
-        data, fits, tables = self.comparison.data, self.comparison.fits, []
-        size = max(len(self._people), sum(len(p.trials) for c in data for p in c.people))
-        copies = min(20, max(1, SIMULATED // (size * len(fits))))
-        for (name, fit), copy in product(fits.items(), range(copies)):
-            model, values = self.comparison.models[name], fit.values
-            rows = answers(simulated(model, data, None, values, 20 * fit.seed + copy))
-            tables.append(_in_training(rows)[[*_ITEM, *_MEASURED]].assign(model=name))
-        return pd.concat(tables)
+    def _followed(self) -> pd.DataFrame:
+        """For each model, every answer that is predicted from its person's history, as an item."""
+        data, fits = self.comparison.data, self.comparison.fits
+        if not (len(self._training) or self.follows_tests):
+            return pd.DataFrame(columns=_ITEM)
+        rows = pd.concat(self._chances(name, data, fit.values) for name, fit in fits.items())
+        rows = rows[rows["target"].notna() & ((rows["phase"] == "training") | self.follows_tests)]
+        right = rows["response"] == rows["target"]
+        return rows.assign(predicted=rows["p_target"], observed=right.astype(float), n=1.0)
 
+    def _chances(self, name: str, data: Experiment, values: dict[str, Any]) -> pd.DataFrame:
+        model = self.comparison.models[name]
+        trials = sum(len(p.trials) for c in self.comparison.data for p in c.people)
+        affordable = max(FEWEST_PARTICLES, PARTICLE_TRIALS // max(trials, 1))
+        model = replace(model, particles=min(model.particles, affordable))
+        return predict_answers(model, data, self.comparison.seed, **values).assign(model=name)
 
-def _in_training(rows: pd.DataFrame) -> pd.DataFrame:
-    return rows[(rows["phase"] == "training") & rows["correct"].notna()]
+    def _shared_among_conditions(self, bits: pd.DataFrame) -> pd.DataFrame:
+        """People's held-out bits by `condition`, divided as their answers' own bits are."""
+        comparison = self.comparison
+        runs = [(p.name, c.name) for c in comparison.data for p in c.people]
+        if len(runs) == len(comparison.data.participants):
+            return bits.assign(condition=bits["unit"].map(dict(runs)))
+        tables = []
+        for search in comparison.searches.to_dict("records"):
+            held_out = comparison.folds[search["split"]][search["fold"] - 1].of(comparison.data)
+            values = search["parameters"] | {"lapse": search["lapse"]} | search["formulas"]
+            rows = self._chances(search["model"], held_out, values)
+            tables.append(rows.assign(split=search["split"], fold=search["fold"]))
+        rows = pd.concat(tables).rename(columns={"participant": "unit"})
+        rows["surprise"] = -np.log(rows["p_response"].clip(1e-300, 1 - 1e-12))
+        person = ["model", "split", "fold", "unit"]
+        parts = rows.groupby([*person, "condition"])["surprise"].agg(surprise="sum", answers="size")
+        share = parts["surprise"] / parts["surprise"].groupby(person).transform("sum")
+        parts = parts.assign(share=share).reset_index().merge(bits[[*person, "bits"]])
+        return parts.assign(bits=parts["bits"] * parts["share"])
 
 
 def _pooled(items: pd.DataFrame, by: list[str]) -> pd.DataFrame:
@@ -136,58 +190,3 @@ def _pooled(items: pd.DataFrame, by: list[str]) -> pd.DataFrame:
     )
     sums = sums.groupby(keys).sum(min_count=1)
     return sums[["predicted", "observed"]].div(sums["weight"], axis=0).join(sums["n"]).reset_index()
-
-
-def suspects(comparison: Comparison) -> pd.DataFrame:
-    """The fits that should not be taken at face value, held-out ones included.
-
-    Returns
-    -------
-    DataFrame
-        `model`; `fits`, which says where; `problem`; `remedy`; and `serious`, which is false for
-        a parameter at the end of its meaning, where no better fit lies beyond.
-    """
-    places = defaultdict(list)
-    for name, fit in comparison.fits.items():
-        for doubt in _doubts(comparison.models[name], vars(fit)):
-            places[name, *doubt].append(0)
-    for search in comparison.searches.to_dict("records"):
-        for doubt in _doubts(comparison.models[search["model"]], search):
-            places[search["model"], *doubt].append(search["fold"])
-    rows = [(name, _named(folds), *doubt) for (name, *doubt), folds in places.items()]
-    columns = ["model", "fits", "problem", "remedy", "serious"]
-    return pd.DataFrame(rows, columns=columns).astype({"serious": bool})
-
-
-def _doubts(model: Model, search: dict) -> Iterator[tuple[str, str, bool]]:
-    if not search["converged"]:
-        remedy = "Rerun with another --seed. If the score moves, fix a parameter with --set."
-        yield f"The search did not converge. {search['message']}", remedy, True
-    if search["lapse"] > 0.9:
-        remedy = "The model explains next to nothing here: do not interpret its parameters."
-        yield "Over 90% of answers are put down to lapses.", remedy, True
-    if search["bias"] > BIAS:
-        problem = f"Particles inflate its bits by over {BIAS} an answer."
-        yield problem, f"Rerun with --particles {4 * model.particles}", True
-    for name in search["at_bound"]:
-        p, value = (
-            model.parameters.get(name, LAPSE),
-            search["parameters"].get(name, search["lapse"]),
-        )
-        top = value > p.at(np.array(0.5))
-        bound, option = p.high if top else p.low, f"--set {model.name}.{name}="
-        problem = f"{name} ended on its {'upper' if top else 'lower'} bound, {bound:g}."
-        if bound in p.limits or (p is LAPSE and not top):
-            yield problem, f"It can go no further. {option}{bound:g} simplifies the model.", False
-            continue
-        low, high = (p.low / 10, p.high * 10) if p.log else (2 * p.low - p.high, 2 * p.high - p.low)
-        low, high = np.clip((p.low, high) if top else (low, p.high), *p.limits)
-        yield problem, f"See whether it does better with {option}{low:g}:{high:g}", True
-
-
-def _named(folds: list[int]) -> str:
-    held_out = [str(fold) for fold in sorted(set(folds) - {0})]
-    parts = ["all the data"] * (0 in folds)
-    if held_out:
-        parts.append(f"held-out fold{'s' * (len(held_out) > 1)} {', '.join(held_out)}")
-    return "; ".join(parts)
