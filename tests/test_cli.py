@@ -46,7 +46,7 @@ def table(text):
 def page(folder):
     """The text of the report."""
     html = (folder / "found/report.html").read_text("utf8")
-    return " ".join(re.sub(r"<style>.*</style>|<[^>]*>", " ", html, flags=re.S).split())
+    return " ".join(re.sub(r"<style>.*?</style>|<[^>]*>", " ", html, flags=re.S).split())
 
 
 def test_help_imports_nothing_heavy():

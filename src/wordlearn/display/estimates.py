@@ -38,7 +38,7 @@ def estimates_table(fit: Fit, model: Model) -> pd.DataFrame:
 
 def references(fit: Fit) -> str:
     """The columns' values at which a parameter with a formula is given, as in "age = 6.5"."""
-    values = {}
+    values: dict[str, str | float] = {}
     for saved in fit.formulas.values():
         if saved["terms"]:
             values |= saved["terms"]["reference"]

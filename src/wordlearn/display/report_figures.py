@@ -24,8 +24,7 @@ def ranking_panel(ranking: Ranking) -> Figure:
     """`ranking_figure`, with a key to its colours alone. The caption explains its other marks."""
     figure = ranking_figure(ranking)
     figure.legends.clear()
-    tight = {"legend.columnspacing": 0.6, "legend.handletextpad": 0, "legend.fontsize": 8.5}
-    with rc_context(tight):
+    with rc_context({"legend.columnspacing": 0.4, "legend.handletextpad": 0, "legend.fontsize": 8}):
         add_legend(figure, ranking.models.values())
     figure.set_figwidth(4.8)
     for ax in figure.axes:

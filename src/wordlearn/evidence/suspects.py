@@ -23,7 +23,7 @@ def suspects(comparison: Comparison) -> pd.DataFrame:
     DataFrame
         `model`; `fits`, which says where; `problem`; and `remedy`.
     """
-    searches = [vars(fit) | {"fold": WHOLE} for fit in comparison.fits.values()]
+    searches: list[dict] = [vars(fit) | {"fold": WHOLE} for fit in comparison.fits.values()]
     searches += comparison.searches.to_dict("records")
     places = defaultdict(set)
     for search in searches:
