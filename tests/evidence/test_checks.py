@@ -93,6 +93,17 @@ def test_an_item_that_stands_out_is_named_even_if_the_model_gets_it_right():
     assert on_items([0.5, 0.6, 0.1], None).outliers["word"].tolist() == ["w2", "w1", "w0"]
 
 
+def test_a_target_that_differs_between_people_is_no_item():
+    trials = (wl.Trial(("dax",), ("A", "B")), wl.Trial(("fep",), ("C", "D")))
+    people = [
+        Person(str(i), trials, (Answer(0, "dax", "A", target), Answer(1, "fep", "C", "C")))
+        for i, target in enumerate(10 * "AB")
+    ]
+    items = Checks(wl.Comparison.run(["baseline"], experiment(one=people))).items
+    rows = items[["word", "target", "observed", "n"]].to_numpy().tolist()
+    assert rows == [["dax", "", 0.5, 20], ["fep", "C", 1, 20]]
+
+
 def test_a_lapse_rate_at_its_floor_is_no_fault_in_any_model():
     data = experiment(one=[guesser(i, ["AB", "AC"], "AA") for i in range(6)])
     own_lapse = wl.MODELS["decay"].with_parameters(retention=1, lapse=(1e-4, 0.5))

@@ -122,7 +122,7 @@ def _simulation(comparison: Comparison) -> Iterator[str]:
     counts = _listed(f"{model.particles:,} for {model.title}" for model in noisy)
     yield (
         "Where a model's state is hidden, its likelihood was estimated by a particle filter. The "
-        f"nominal number of particles was {counts}; the search began with fewer and raised them "
+        f"nominal number of particles was {counts}. The search varied that number, raising it "
         "fourfold, within a limit, until the optimum stayed in place, and scores came from a "
         "fresh run."
     )
@@ -181,7 +181,7 @@ def _intervals(comparison: Comparison) -> Iterator[str]:
     yield (
         f"The 95% intervals of parameters come from the profile {profile}, with a threshold scaled "
         "by a sandwich estimate clustered by participant. Narrow ones use its quadratic "
-        "approximation, and where the loss is simulated a score test takes its place."
+        "approximation, and a simulated model's wider ones invert a score test."
     )
     if comparison.estimates["estimate"].isna().any():
         yield "A parameter or effect that the data did not constrain is reported as not estimable."

@@ -15,7 +15,7 @@ from wordlearn.fitting import Comparison, predict_answers
 MOST_CURVES = 6  # with more conditions, one curve pools them
 FEW_ANSWERS = 5  # to an item: a sign that people had pairings of their own
 # A mean over many answers needs fewer particles than one answer's chances do.
-PARTICLE_TRIALS, FEWEST_PARTICLES = 100_000, 8
+PARTICLE_TRIALS, FEWEST_PARTICLES = 300_000, 32
 _ITEM = ["condition", "phase", "word", "target"]
 _ANSWER = ["condition", "participant", "trial", "word"]
 
@@ -48,7 +48,9 @@ class Checks:
         followed = self._followed
         tests = tests[~tests["condition"].isin(followed.query("phase == 'test'")["condition"])]
         parts = [part for part in (tests, followed) if len(part)] or [tests]
-        items = _pooled(pd.concat(parts), _ITEM)
+        rows = pd.concat(parts, ignore_index=True)
+        arbitrary = pd.MultiIndex.from_frame(rows[["condition", "word"]]).isin(self._paired_apart)
+        items = _pooled(rows.assign(target=rows["target"].mask(arbitrary, "")), _ITEM)
         words = _pooled(items.assign(target=""), _ITEM)
         own_pairings = items["n"].median() < FEW_ANSWERS and len(items) > 2 * len(words)
         return words if own_pairings else items
@@ -142,6 +144,14 @@ class Checks:
         """People's training answers that have a target."""
         rows = answers(self.comparison.data)
         return rows[(rows["phase"] == "training") & rows["correct"].notna()]
+
+    @cached_property
+    def _paired_apart(self) -> list[tuple[str, str]]:
+        """Each condition and word whose target in training differs from person to person."""
+        word = ["condition", "word"]
+        in_all = self._training.groupby(word)["target"].nunique()
+        own = self._training.groupby([*word, "participant"])["target"].nunique()
+        return list(in_all.index[in_all > own.groupby(word).max()])
 
     @cached_property
     def _followed(self) -> pd.DataFrame:
