@@ -68,6 +68,8 @@ def rows(models: str) -> dict[str, Row]:
         "out": Row(f"{compare} --refit {out}", "", compare, True),
         "refusal": Row(f"{predict} --data pairs-20000-5000", "", predict, True, status=1),
     }
+    table["crosssit"] = Row("compare --data crosssit --refit", "120 s", "score --data crosssit")
+    table["leaderboard"] = Row("leaderboard fazly --refit", "60 s", "score fazly")
     for trials in 2700, 27_000, 270_000:
         call = "wl.predict('kachergis', data, rate=0.11, bias=14, retention=0.99)"
         script = CALL.format(data=f"pairs-1800-{trials}", people=False, call=call)
@@ -88,6 +90,11 @@ def rows(models: str) -> dict[str, Row]:
                 "kachergis --by group --refit",
                 "wl.fit_groups('kachergis', data, 'group', refit=True)",
             ),
+            "formula": (
+                "kachergis --formula rate~group+trial --formula lapse~group --refit",
+                "wl.fit('kachergis', data, refit=True, "
+                "formula=['rate ~ group + trial', 'lapse ~ group'])",
+            ),
             "vary": (
                 "kachergis --vary rate,lapse --refit",
                 "wl.fit_population('kachergis', data, ['rate', 'lapse'], refit=True)",
@@ -96,8 +103,8 @@ def rows(models: str) -> dict[str, Row]:
         small, prepare = n == 200, f"score {FIVE} --data people-200.csv"
         table[f"likelihood-{n}"] = Row(LIKELIHOODS.format(data=log), "50 ms" if small else "linear")
         for name, (arguments, call) in jobs.items():
-            command = "fit" if name in ("by", "vary") else name
-            target = "linear" if not small else "60 s, 1 GB" if name == "compare" else ""
+            command = "fit" if name in ("by", "formula", "vary") else name
+            target = {"compare": "20 s", "formula": "10 s"}.get(name, "") if small else "linear"
             table[f"{name}-{n}"] = Row(f"{command} {arguments} --data {log}", target, prepare)
             table[f"{name}-{n}-python"] = Row(CALL.format(data=log, people=True, call=call))
     return table

@@ -79,7 +79,11 @@ def test_the_stored_rows_are_those_of_todays_models():
 def test_a_users_copy_of_a_model_scores_as_the_books_row(source_data, tmp_path, capsys):
     (path := tmp_path / "mine.py").write_text(COUNTING)
     assert main(["leaderboard", str(path), "--format", "csv"]) == 0
-    rows = {line.split(",")[0]: line.split(",")[1:4] for line in capsys.readouterr().out.split("\n")}
-    assert list(map(float, rows["counting"])) == approx(list(map(float, rows["baseline"])), abs=2e-4)
+    rows = {
+        line.split(",")[0]: line.split(",")[1:4] for line in capsys.readouterr().out.split("\n")
+    }
+    assert list(map(float, rows["counting"])) == approx(
+        list(map(float, rows["baseline"])), abs=2e-4
+    )
     namesake = replace(wl.get_model(path), name="fazly")
     assert {"fazly", "fazly (yours)"} <= set(wl.leaderboard(namesake)["model"])

@@ -271,6 +271,27 @@ def test_only_a_bound_that_holds_a_fit_back_is_named():
     narrow = wl.fit(adding.with_parameters(rate=(0, 0.02), lapse=0), log)
     assert narrow.held_back == ["rate"]
     assert wl.fit(adding, log).held_back == []
+    perfect = checked_log(people=2).assign(response=lambda rows: rows["target"])
+    assert wl.fit(COUNTING.with_parameters(lapse=(0.4, 0.5)), perfect, "sequence").held_back
+
+
+def test_with_one_answer_each_the_interval_is_the_likelihoods_own():
+    tests = (wl.Test("x", "x", ("x", "y")),)
+    conditions = [
+        wl.Condition(name, (wl.Trial(("x",), ("x",)),), tests).with_responses(
+            wl.Response(f"{name}{i}", 0, i >= errors) for i in range(40)
+        )
+        for name, errors in [("a", 4), ("b", 12)]
+    ]
+    data = wl.Experiment("few errors", tuple(conditions))
+    low = wl.fit(COUNTING, data, "sequence", formula="lapse ~ condition").estimates["low"][1]
+
+    def nats(effect):
+        p = stats.norm.cdf(np.linspace(-3, 3, 2001)[:, None] + [0, effect]) / 2
+        return -stats.binom.logpmf([4, 12], 40, p).sum(axis=1).max()
+
+    best = optimize.minimize_scalar(nats, bounds=(0, 3))
+    assert low == approx(optimize.brentq(lambda e: nats(e) - best.fun - 1.92, -1, best.x), abs=0.08)
 
 
 def test_numbers_as_a_factor_gain_no_level_from_the_phase_that_lacks_them():

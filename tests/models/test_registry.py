@@ -46,7 +46,7 @@ def test_a_model_is_compared_with_its_constrained_copy():
 
 def blocks(page, heading):
     section = (ROOT / "docs" / page).read_text("utf8").partition(heading)[2]
-    found = re.findall(r"^( *)```python\n(.*?)^\1```", section, re.M | re.S)
+    found = re.findall(r"^( *)```(?:python|text)\n(.*?)^\1```", section, re.M | re.S)
     return [re.sub(rf"(?m)^{indent}", "", code) for indent, code in found]
 
 

@@ -40,7 +40,7 @@ def ladder(objective: Objective, precise: bool) -> tuple[list[Objective], int]:
         limit = min(MOST, objective.engine.most_particles)
         affordable = min(CHEAP[precise] / trials, MOST / 4)
         needed = int(max(usual if precise else needed, min(USUAL, usual), affordable))
-        most = min(COSTLY[precise] / trials, limit)
+        most = int(min(COSTLY[precise] / trials, limit))
     counts = [needed // 4**i for i in (3, 2, 1) if needed // 4**i >= FEWEST] + [needed]
     more = [needed * 4**i for i in (1, 2) if needed * 4**i <= most]
     return [objective.with_effort(n, 1) for n in counts + more], len(counts)

@@ -143,10 +143,13 @@ class Profiles:
         chances = np.nan_to_num(local.chances[answers.column], nan=0.5)
         rates, weights = objective.loss.derivatives(chances, answers.hit)
         pulls = objective.loss.nats * np.bincount(answers.person, rates * along, self.people)
-        shares = objective.loss.nats * np.bincount(answers.person, weights * along**2, self.people)
-        information = shares.sum() + 1e-300
-        shares /= information
-        # Each person has drawn the fit towards herself, by her share of the information.
+        information = objective.loss.nats * weights @ along**2 + 1e-300
+        # A person's share in the estimate is the design's, and must not grow with her rare errors.
+        if objective.loss.sequential:  # a trial's words count as one typical answer
+            along = along * chances ** (1 / objective.tally.answers - 1)
+        shares = np.bincount(answers.person, along**2, self.people)
+        shares /= shares.sum() + 1e-300
+        # She has drawn the fit towards herself by that share.
         pulls = (pulls - shares * pulls.sum()) / np.maximum(1 - shares, 0.5)
         freedom = max(1 / max((shares**2).sum(), 1e-9) - 1, 2)
         threshold = stdtrit(freedom, 0.975) ** 2 * (pulls**2).sum() / information

@@ -16,12 +16,14 @@ from wordlearn.fitting.losses import individual_answers
 from wordlearn.fitting.objective import FARTHEST, Objective
 from wordlearn.fitting.optimise import Optimum
 from wordlearn.fitting.record import record
-from wordlearn.fitting.regression import SPREADS, Regression
+from wordlearn.fitting.regression import SHARED, SPREADS, Regression
 from wordlearn.fitting.starts import FIRST_SPREAD, FIRST_STEPS, summits
 from wordlearn.fitting.task import EVERYTHING, Part, Task
 from wordlearn.models.definition import Array
 
 PILOT = 1500  # answers: enough to tell where the basins are
+WIDER, WIDER_IN_LOGS = 4.0, 0.5  # ranges beyond a bound that its slope may speak for
+NEARLY_UNDAMPED = 0.01
 PRESSING = 1.0  # nats that a wider range must promise, before we say so
 BAD = 0.002  # nats an answer still to be gained, at which a search has not converged
 
@@ -116,10 +118,16 @@ def _pressed(objective: Objective, summit: Summit) -> Array:
     """Where the slope beyond a bound promises a real gain, with the other coordinates following."""
     local, pressed = summit.local, np.zeros(len(summit.position), bool)
     everything = np.ones(len(pressed), bool)
-    within = best_step(objective, local, everything, 1.0)[1]
-    for j in range(len(pressed)):
+    within = best_step(objective, local, everything, NEARLY_UNDAMPED, np.inf)[1]
+    for j in np.flatnonzero(objective.regression.kinds == SHARED):
+        parameter = objective.model.parameters[objective.regression.coordinates[j].parameter]
         wider = objective.with_effort(objective.learners, objective.points)
-        slack = objective.scale * (np.arange(len(pressed)) == j)
-        wider.low, wider.high = objective.low - slack, objective.high + slack
-        pressed[j] = best_step(wider, local, everything, 1.0)[1] - within > PRESSING
+        wider.low, wider.high = objective.low.copy(), objective.high.copy()
+        if parameter.log:
+            wider.low[j], wider.high[j] = -WIDER_IN_LOGS, 1 + WIDER_IN_LOGS
+        else:
+            ends = parameter.place(np.array(parameter.limits))
+            wider.low[j], wider.high[j] = ends.clip(-WIDER, 1 + WIDER)
+        gain = best_step(wider, local, everything, NEARLY_UNDAMPED, np.inf)[1]
+        pressed[j] = gain - within > PRESSING
     return pressed
