@@ -1,5 +1,6 @@
 """Models by name, and the documented way to add one."""
 
+import hashlib
 import os
 import re
 import shutil
@@ -55,7 +56,7 @@ def test_the_recipe_for_a_built_in_model_works_as_written(tmp_path):
     shutil.copytree(ROOT / "data/example", tmp_path / "data/example")
     for name in ("conftest.py", "designs.py", "equations.py", "test_models.py"):
         shutil.copy(ROOT / "tests" / name, tmp_path)
-    entry, equations = blocks("architecture.md", "## Adding a model to the book")
+    entry, equations = blocks("architecture.md", "## Adding a model to the book")[:2]
     models = tmp_path / "src/wordlearn/models"
     (models / "saturating.py").write_text(blocks("own-model.md", "# Adding a model")[0])
     registry = (models / "__init__.py").read_text("utf8")
@@ -71,3 +72,25 @@ def test_the_recipe_for_a_built_in_model_works_as_written(tmp_path):
 
     assert "saturating" in run("wordlearn", "models")
     assert re.search(r"\b[1-9] passed", run("pytest", "test_models.py", "-k", "saturating"))
+
+
+def test_the_recipe_for_a_public_log_works_as_written(tmp_path):
+    shutil.copytree(ROOT / "src/wordlearn", tmp_path / "src/wordlearn")
+    log = b"subject,word,object1,object2,response\nAnn,bosa,dog,cup,cup\nAnn,bosa,dog,hat,dog\n"
+    (tmp_path / "owner/repository").mkdir(parents=True)
+    (tmp_path / "owner/repository/log.csv").write_bytes(log)
+    (tmp_path / "data").mkdir()
+    row = f"owner/repository,0,log.csv,{len(log)},{hashlib.sha256(log).hexdigest()},CC0,Tests\n"
+    (tmp_path / "data/sources.csv").write_bytes(
+        (ROOT / "data/sources.csv").read_bytes() + row.encode()
+    )
+    datasets = tmp_path / "src/wordlearn/datasets"
+    with open(datasets / "logs.py", "a", encoding="utf8") as file:
+        file.write(blocks("architecture.md", "## Adding a public log")[0])
+    names = (datasets / "__init__.py").read_text("utf8")
+    names = names.replace("LOGS = {\n", 'LOGS = {\n    "mine": "Ours",\n')
+    (datasets / "__init__.py").write_text(names, "utf8")
+    variables = {"PYTHONPATH": str(tmp_path / "src"), "WORDLEARN_MIRROR": str(tmp_path)}
+    line = [sys.executable, "-m", "wordlearn", "read", "--data", "mine", "--keep", "laboratory"]
+    read = subprocess.check_output(line, cwd=tmp_path, env=os.environ | variables, text=True)
+    assert read.count("mine-1") == read.count("Ours") == 2 and "Ann" not in read
