@@ -18,10 +18,14 @@ RULES = {"Own": "", "Sharpened": "+power+exclusion", "Repeating": "+power+exclus
 REPEATER = "fazly" + RULES["Repeating"]
 
 
-def entrants() -> list[Model]:
-    """The leaderboard's rows."""
+def on_leaderboard() -> list[Model]:
     rivals = [model for name, model in MODELS.items() if name not in [OURS.name, *TOO_SLOW]]
-    return [OURS, *rivals, SAMPLING, get_model(REPEATER)]
+    return [OURS, *rivals, SAMPLING]
+
+
+def entrants() -> list[Model]:
+    """With a repeating learner too, whose benchmark fits would cost more than all the others'."""
+    return [*on_leaderboard(), get_model(REPEATER)]
 
 
 def under_other_rules() -> list[Model]:
