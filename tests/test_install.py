@@ -59,7 +59,8 @@ def wheel(repository, tmp_path_factory):
 
 
 def test_the_wheel_holds_the_library_and_only_the_data_that_it_needs(repository, wheel):
-    needed = ["data/example", "data/parameters.json", "data/published", "data/sources.csv"]
+    needed = ["data/example", "data/published", "data/sources.csv"]
+    needed += ["data/leaderboard.json", "data/parameters.json"]
     tracked = run("git", "-C", repository, "ls-files", "src/wordlearn", *needed).splitlines()
     expected = {re.sub("^(src/wordlearn/)?", "wordlearn/", name) for name in tracked}
     with zipfile.ZipFile(wheel) as packed:

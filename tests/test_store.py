@@ -100,7 +100,7 @@ DAMAGE = {
 @pytest.mark.parametrize("damage", DAMAGE)
 def test_a_damaged_store_is_computed_again_and_mended(performed, tmp_path, damage):
     first = wl.fit("decay", DATA)
-    (path,) = (tmp_path / "cache/results").iterdir()
+    (path,) = (tmp_path / "cache/results").glob("decay-squared*")
     path.write_bytes(DAMAGE[damage](path.read_bytes()))
     assert wl.fit("decay", DATA) == first == wl.fit("decay", DATA)
     assert len(performed) == 2
@@ -110,7 +110,7 @@ def test_a_damaged_store_is_computed_again_and_mended(performed, tmp_path, damag
 def test_a_cache_that_cannot_be_written_loses_no_result(tmp_path, fault):
     first = wl.fit("decay", DATA)
     if fault == "full":
-        (path,) = (tmp_path / "cache/results").iterdir()
+        (path,) = (tmp_path / "cache/results").glob("decay-squared*")
         path.unlink()
         path.mkdir()  # opening it fails, as on a full disk
     else:
@@ -238,7 +238,7 @@ def test_a_fit_saved_in_format_1_still_loads():
 @pytest.mark.parametrize(
     "old, new, message",
     [
-        ('"format": 1', '"format": 2', "its format is 2"),
+        ('"format": 1', '"format": 3', "its format is 3"),
         ('"parameters"', '"settings"', "cannot be read as a fit"),
         ("{", "", "cannot be read as a fit"),
     ],

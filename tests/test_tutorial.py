@@ -40,7 +40,7 @@ def test_every_block_but_the_definition_prints_or_draws(copied):
 
 def test_the_samples_give_back_what_they_were_simulated_from(copied):
     text = "".join(map(printed, copied[1]))
-    assert re.findall(r"^0 +([a-z-]+) ", text, re.MULTILINE) == ["propose-but-verify"] * 2
+    assert re.findall(r"^0 +([a-z-]+) ", text, re.MULTILINE)[:2] == ["propose-but-verify"] * 2
     low, high = map(float, re.search(r"rate_mean .* (\S+) +(\S+)\n", text).groups())
     assert low < 0.5 < high
 

@@ -6,6 +6,7 @@ import pytest
 from wordlearn.errors import InputError
 from wordlearn.experiment import Condition, Experiment, Response, Test, Trial
 from wordlearn.fitting.folds import held_out_parts, make_folds, twin_groups
+from wordlearn.fitting.losses import LOSSES
 
 
 def condition(name, schedule, cohort=None):
@@ -95,7 +96,7 @@ def test_folds_are_over_people_when_designs_are_few_or_answers_are_scored(
         answered(f"c{i}", "a " * (i + 1), [f"{i}-{k}" for k in range(10)]) for i in range(designs)
     ]
     data = Experiment("few", tuple(conditions))
-    parts = held_out_parts(data, loss)
+    parts = held_out_parts(data, LOSSES[loss])
     assert len(parts) == 5 and all((part.people is not None) == over_people for part in parts)
     held_out = [part.of(data).participants for part in parts]
     assert sorted(sum(held_out, ())) == sorted(data.participants)

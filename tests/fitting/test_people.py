@@ -89,8 +89,11 @@ def test_held_out_people_take_no_part_in_their_distribution():
     first = held_out.query("fold == 1")
     rest = wl.fit_population("baseline", data.among(held_out.query("fold == 2")["unit"]))
     normal = rest.distribution.loc[0, ["location", "spread"]]
-    expected = exact_bits(errors[first["unit"].astype(int)], *normal)
-    assert list(first["bits"]) == pytest.approx(expected, abs=0.05)
+    fitted = comparison.varied("all").searches["formulas"][0]["lapse"]
+    own = [fitted["location"], fitted["spread"]]
+    assert own == pytest.approx(list(normal), abs=0.05)
+    expected = exact_bits(errors[first["unit"].astype(int)], *own)
+    assert list(first["bits"]) == pytest.approx(expected, abs=0.02)
 
 
 @pytest.mark.parametrize("loss", ["squared", "binomial", "multinomial", "sequence"])
