@@ -1,7 +1,7 @@
 """The library's computed data files, which the build writes before any chapter."""
 
 from paper import use_stored_results
-from paper.answers.entrants import on_leaderboard
+from paper.answers.entrants import entrants
 from wordlearn.contest import write_leaderboard
 from wordlearn.fitting import fit_models
 from wordlearn.fitting.defaults import write_defaults
@@ -15,4 +15,4 @@ def update() -> None:
     for fit in fit_models(MODELS, "benchmark"):
         fitted[fit.model] = {name: fit.values[name] for name in MODELS[fit.model].parameters}
     write_defaults(fitted)
-    write_leaderboard(on_leaderboard())
+    write_leaderboard(entrants())

@@ -15,22 +15,16 @@ SAMPLING = replace(yurovsky_frank.sampling, title="Yurovsky–Frank sampling")
 TOO_SLOW = ["ibm-1", "minerva"]  # each consults every earlier trial for every answer
 RULED = ["decay", "kachergis", "fazly"]  # these learners run under every set of rules
 RULES = {"Own": "", "Sharpened": "+power+exclusion", "Repeating": "+power+exclusion+repeat"}
-REPEATER = "fazly" + RULES["Repeating"]
 
 
-def on_leaderboard() -> list[Model]:
+def entrants() -> list[Model]:
+    """The leaderboard's rows."""
     rivals = [model for name, model in MODELS.items() if name not in [OURS.name, *TOO_SLOW]]
     return [OURS, *rivals, SAMPLING]
 
 
-def entrants() -> list[Model]:
-    """With a repeating learner too, whose benchmark fits would cost more than all the others'."""
-    return [*on_leaderboard(), get_model(REPEATER)]
-
-
-def under_other_rules() -> list[Model]:
-    ruled = [name + rules for name in RULED for rules in RULES.values() if rules]
-    return [get_model(name) for name in ruled if name != REPEATER]
+def under_rules() -> list[Model]:
+    return [get_model(name + rules) for name in RULED for rules in RULES.values()]
 
 
 def _forget_claims(m: Memory, time: int, p: Values) -> None:

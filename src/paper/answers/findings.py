@@ -92,7 +92,7 @@ def progress(found: Scores, name: str) -> pd.Series:
 
 
 def under_rules(found: Scores) -> pd.DataFrame:
-    """By learner and rule, bits over all samples and the excess over our model's."""
+    """By learner and rule, bits over these samples and the excess over our model's."""
     rows, within = [], found.bits["within"]
     for learner in RULED:
         bits = {rule: within[learner + suffix] for rule, suffix in RULES.items()}
@@ -169,8 +169,6 @@ def on_contest(found: Scores) -> dict[str, float]:
     numbers["yue_deficit"] = -abroad["mean"]
     numbers["between_ours"] = found.interval(found.bits["between"][OURS.name])[0]
     numbers["level_ours"] = found.interval(found.bits["level"][OURS.name])[0]
-    best = under_rules(found).xs("Best", level="rule").sort_values("bits").iloc[0]
-    numbers |= named("ruled_lead", best)
     return numbers | named(
         "spread_gain", found.interval(within[OURS.name] - within[DIFFERING.name])
     )

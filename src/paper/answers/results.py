@@ -14,6 +14,8 @@ from wordlearn.evidence.resampling import bootstrap_ratio
 
 SET_ASIDE = 0  # this fold's people took no part in the search for a model
 ANSWERED = ["Zettersten adults", "Kachergis adults", "Yurovsky adults 1", "Yue adults"]
+# Nobody here learned in silence, so a learner that repeats its answers has none hidden.
+NEVER_SILENT = [name for name in sample_names() if not name.startswith(("Benitez", "Kachergis"))]
 ADULTS = [name for name in sample_names() if "adults" in name]
 SHOWN = [OURS.name, "propose-but-verify", "kachergis"]  # a model of each family, for figures
 

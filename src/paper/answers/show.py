@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from paper.answers.entrants import OURS, RULES
+from paper.answers.entrants import OURS
 from paper.answers.findings import INTERVAL, TESTS
 from paper.answers.history import PASTS
 from paper.answers.results import SHOWN, Scores
@@ -133,7 +133,7 @@ def contest_figure(found: Scores) -> Figure:
         ax.locator_params("x", nbins=3)
         name_rows(ax, shown, [OURS.name])
         tables[group] = rows.assign(between_laboratories=abroad, **ends[group])
-    figure.axes[0].set_yticklabels([title(model.name, found) for model in shown])
+    figure.axes[0].set_yticklabels([model.title for model in shown])
     figure.supxlabel("Held-out bits an answer (lower is better)", size=9)
     key = [
         Line2D([], [], color=INK, marker="o", ls="", label="Within samples"),
@@ -143,16 +143,6 @@ def contest_figure(found: Scores) -> Figure:
     ]
     add_legend(figure, shown, key)
     return with_numbers(figure, pd.concat(tables, names=["laboratory", "model"]))
-
-
-def title(name: str, found: Scores) -> str:
-    """A model's title, with its set of rules by name."""
-    learner, plus, rules = name.partition("+")
-    if not plus:
-        return found.models[name].title
-    return (
-        f"{MODELS[learner].title}, {next(k for k, v in RULES.items() if v == plus + rules).lower()}"
-    )
 
 
 def deciding_figure(
@@ -240,7 +230,7 @@ def sample_table(found: Scores) -> pd.DataFrame:
 
 def within_table(found: Scores) -> pd.DataFrame:
     bits = found.bits["within"]
-    ordered = bits[bits.sum().sort_values().index].rename(columns=lambda n: title(n, found))
+    ordered = bits[bits.sum().sort_values().index].rename(columns=lambda n: found.models[n].title)
     ends = found.people[["trees", "chance"]].rename(columns=str.capitalize)
     means = found.means(pd.concat([ends["Trees"], ordered, ends["Chance"]], axis=1))
     return means.set_axis(list(LETTERS), axis=1).reset_index(names="Model")
@@ -250,14 +240,14 @@ def between_table(found: Scores) -> pd.DataFrame:
     between, level = (found.means(found.bits[test], "laboratory") for test in ("between", "level"))
     cells = between.map("{:.3f}".format) + " / " + level.map("{:.3f}".format)
     cells = cells.loc[between.mean(axis=1).sort_values().index]
-    return cells.rename(lambda name: title(name, found)).reset_index(names="Model")
+    return cells.rename(lambda name: found.models[name].title).reset_index(names="Model")
 
 
 def leaderboard_table(standings: pd.DataFrame, found: Scores) -> pd.DataFrame:
     headings = {"cv_bits": "Within", "cv_bits_between": "Between", "cv_loss": "Benchmark"}
     gaps = standings[["behind", "behind_low", "behind_high"]].set_axis(INTERVAL, axis=1)
     table = standings[list(headings)].rename(columns=headings).assign(Behind=_with_span(gaps))
-    table.insert(0, "Model", [title(name, found) for name in standings["model"]])
+    table.insert(0, "Model", [found.models[name].title for name in standings["model"]])
     return table
 
 
