@@ -7,7 +7,7 @@ from pytest import approx
 import wordlearn as wl
 from wordlearn import settings
 from wordlearn.files import DATA
-from wordlearn.fitting import benchmark_parameters, jobs
+from wordlearn.fitting import benchmark_parameters, fit_models, jobs
 
 # Processors round differently, and for a stochastic model that can tip one learner's draw.
 ROUNDING, TIPPED_LEARNERS = 1e-6, 3
@@ -41,7 +41,7 @@ def stored(benchmark_data, monkeypatch):
     """A model's fit to the benchmark, which must be in the book's store."""
     monkeypatch.setattr(settings, "stores", [DATA / "results"])
     monkeypatch.setattr(jobs, "perform", lambda *_: pytest.fail("not stored: run `make book`"))
-    return lambda name: wl.fit(name, benchmark_data)
+    return lambda name: fit_models([name], benchmark_data)[0]
 
 
 @pytest.mark.parametrize("name", wl.MODELS)

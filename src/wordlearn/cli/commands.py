@@ -73,7 +73,7 @@ def fit(options: Namespace) -> pd.DataFrame:
             population = wl.fit_population(model, data, vary, *settings, options.formula)
             found, table = population.fit, _population(population, options.people)
         else:
-            found = wl.fit(model, data, options.loss, *settings, options.formula, vary)
+            found = _one_fit(model, data, options, executor, show == "estimates")
             table = found.estimates if show == "estimates" else _fit_row(found, model)
     _note_fits([found], intervals=show == "estimates")
     if options.save:
@@ -139,6 +139,18 @@ def compare(options: Namespace) -> pd.DataFrame:
 def leaderboard(options: Namespace) -> pd.DataFrame:
     with _executor(options.scheduler) as executor:
         return wl.leaderboard(options.models, options.refit, executor)
+
+
+def _one_fit(
+    model: Model, data: "wl.Experiment", options: Namespace, executor: Executor | None, shown: bool
+) -> "wl.Fit":
+    """On test items a simulated model's intervals can take minutes, so they must be asked for."""
+    from wordlearn.fitting.losses import get_loss
+
+    vary, settings = _vary(options), (options.loss, options.seed, options.refit, executor)
+    if shown or options.formula or get_loss(options.loss, data).sequential:
+        return wl.fit(model, data, *settings, options.formula, vary)
+    return wl.fitting.fit_models([model], data, *settings)[0]
 
 
 def _fit_row(found: "wl.Fit", model: Model) -> pd.DataFrame:
