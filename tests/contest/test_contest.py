@@ -33,22 +33,22 @@ def test_people_stay_in_the_folds_that_were_fixed_before_the_search(source_data)
 
 @pytest.fixture(scope="module")
 def contest(source_data):
-    return wl.Contest.run(["fazly"], SMALL)
+    return wl.Contest.run(["baseline"], SMALL)
 
 
 def best_for(follower, people):
-    """Log-likelihoods at the Fazly model's optimum for these people, by another search."""
+    """Log-likelihoods at the best lapse rate for these people, by another search."""
 
     def nats(x):
         return follower(follower.model.at(np.array([x])))[0]
 
-    starts = ([share] * 3 for share in (0.2, 0.5, 0.8))
-    ends = (minimize(lambda x: -nats(x)[people].sum(), x, bounds=[(0, 1)] * 3) for x in starts)
+    starts = ([share] for share in (0.2, 0.5, 0.8))
+    ends = (minimize(lambda x: -nats(x)[people].sum(), x, bounds=[(0, 1)]) for x in starts)
     return nats(min(ends, key=lambda end: end.fun).x)
 
 
 def test_each_person_is_scored_at_the_optimum_of_the_people_that_she_is_held_out_from(contest):
-    data, model = contest_data(*SMALL), wl.get_model("fazly").with_parameters(lapse=(1e-4, 1))
+    data, model = contest_data(*SMALL), wl.get_model("baseline").with_parameters(lapse=(1e-4, 1))
     follower, people = Follower(model, data), contest.people.loc[list(data.participants)]
     first, fold = (people["sample"] == SMALL[0]).to_numpy(), (people["fold"] == 2).to_numpy()
     for bits, held_out, training in [
@@ -56,7 +56,7 @@ def test_each_person_is_scored_at_the_optimum_of_the_people_that_she_is_held_out
         (contest.between, ~first, first),
     ]:
         expected = -best_for(follower, training)[held_out].sum() / np.log(2)
-        assert bits.loc[people.index[held_out], "fazly"].sum() == approx(expected, rel=0.003)
+        assert bits.loc[people.index[held_out], "baseline"].sum() == approx(expected, rel=0.003)
 
 
 def test_the_stored_rows_need_no_data_and_their_gaps_are_from_the_leader(monkeypatch):
