@@ -41,7 +41,9 @@ def test_each_recipe_gives_the_study(program, capsys):
 def test_an_export_goes_to_a_report_in_one_command():
     assert main(["compare", "baseline", *RECIPES[0][2:], "--out", "results"]) == 0
     written = "".join(p.read_text("utf8") for p in Path("results").rglob("*") if p.is_file())
-    assert "4 people" in written and "Find the" not in written and "html-button" not in written
+    assert (
+        "4 participants" in written and "Find the" not in written and "html-button" not in written
+    )
 
 
 @pytest.mark.parametrize("source", ["jspsych", "gorilla.csv", "psychopy"])
