@@ -51,6 +51,8 @@ def score(options: Namespace) -> pd.DataFrame:
 
 
 def fit(options: Namespace) -> pd.DataFrame:
+    from wordlearn.fitting.losses import get_loss
+
     (model,) = _configured([options.model], options)
     if options.people and options.vary is None:
         raise InputError("--people needs --vary, such as --vary all.")
@@ -73,7 +75,11 @@ def fit(options: Namespace) -> pd.DataFrame:
             population = wl.fit_population(model, data, vary, *settings, options.formula)
             found, table = population.fit, _population(population, options.people)
         else:
-            found = _one_fit(model, data, options, executor, show == "estimates")
+            # On test items, intervals can take minutes, so they must be asked for.
+            if show == "estimates" or options.formula or get_loss(options.loss, data).sequential:
+                found = wl.fit(model, data, options.loss, *settings, options.formula, vary)
+            else:
+                (found,) = wl.fitting.fit_models([model], data, options.loss, *settings)
             table = found.estimates if show == "estimates" else _fit_row(found, model)
     _note_fits([found], intervals=show == "estimates")
     if options.save:
@@ -115,7 +121,9 @@ def compare(options: Namespace) -> pd.DataFrame:
             hold_out=options.hold_out,
             intervals=bool(folder),
         )
-        varied = vary and cross_validate_populations(comparison, vary, options.refit, executor)
+        varied = None
+        if vary:
+            varied = cross_validate_populations(comparison, vary, options.refit, executor)
     table, searches = comparison.table, comparison.searches
     _note_fits([comparison.fits[name] for name in table["model"]])
     if not comparison.folds:
@@ -123,7 +131,7 @@ def compare(options: Namespace) -> pd.DataFrame:
             "No cross-validation: it needs conditions with different word schedules and different "
             "people, or each person's answers with a participant column."
         )
-    if isinstance(varied, pd.DataFrame):
+    if varied is not None:
         sums = varied.groupby("model")[["bits", "answers"]].sum()
         table = table.assign(cv_bits_varied=table["model"].map(sums["bits"] / sums["answers"]))
         searches = pd.concat([searches, varied])
@@ -139,18 +147,6 @@ def compare(options: Namespace) -> pd.DataFrame:
 def leaderboard(options: Namespace) -> pd.DataFrame:
     with _executor(options.scheduler) as executor:
         return wl.leaderboard(options.models, options.refit, executor)
-
-
-def _one_fit(
-    model: Model, data: "wl.Experiment", options: Namespace, executor: Executor | None, shown: bool
-) -> "wl.Fit":
-    """On test items a simulated model's intervals can take minutes, so they must be asked for."""
-    from wordlearn.fitting.losses import get_loss
-
-    vary, settings = _vary(options), (options.loss, options.seed, options.refit, executor)
-    if shown or options.formula or get_loss(options.loss, data).sequential:
-        return wl.fit(model, data, *settings, options.formula, vary)
-    return wl.fitting.fit_models([model], data, *settings)[0]
 
 
 def _fit_row(found: "wl.Fit", model: Model) -> pd.DataFrame:
@@ -181,7 +177,7 @@ def _quick_enough(chosen: list[Model], data: "wl.Experiment", loss: str | None) 
     from wordlearn.fitting.losses import get_loss
 
     suited = wl.fitting.default_models(get_loss(loss, data))
-    if slow := [model.name for model in chosen if unconstrained(model.name) not in suited]:
+    if slow := [model.name for model in chosen if model.name not in suited]:
         note(
             f"Left out, as slow to fit to single answers: {', '.join(slow)}. Name them to run them."
         )
