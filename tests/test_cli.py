@@ -256,13 +256,13 @@ def test_score_takes_its_lapse_from_a_setting_a_fit_or_the_default(run, log):
     fitted = table(run(f"fit baseline {log}")[1])
     assert list(fitted) == ["model", "loss", "sse", "r", "bits", "lapse"]
     assert fitted["bits"][0] == pytest.approx(bits(0.5), abs=1e-4)
-    assert fitted["lapse"][0] == pytest.approx(0.5, abs=0.01)  # its standard error is .25
+    assert fitted["lapse"][0] == pytest.approx(0.5, abs=1e-3)
 
     run(f"compare baseline {log} --out found")
     saved = "--fit found/fits/baseline.json"
     assert table(run(f"score {log} {saved}")[1])["bits"][0] == pytest.approx(bits(0.5), abs=1e-3)
     predicted = table(run(f"predict baseline --data study --format csv {saved}")[1])["predicted"]
-    assert predicted[0] == pytest.approx((1 / 2 + 1 / 3) / 2, abs=2e-3)
+    assert predicted[0] == pytest.approx((1 / 2 + 1 / 3) / 2, abs=1e-3)
     assert table(run("score baseline --data study --format csv")[1])["bits"].isna().all()
 
 
